@@ -1,5 +1,7 @@
 library_sources += files(
+  'arena.c',
   'error.c',
+  'key_table.c',
   'list.c',
   'name_table.c',
   'sort.c',

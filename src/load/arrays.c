@@ -116,19 +116,10 @@ static bool settle_alphas(uint32_t *colors, size_t count)
 // The lines keep the material's colour. Returns false when out of memory.
 static bool color_faces(mesh *mesh, const uint32_t *face_colors, bool *is_translucent)
 {
-    const size_t count = 3 * (size_t)mesh->elements[TRIANGLES].count;
-    uint32_t *colors[ELEMENT_KIND_COUNT] = {
-        [LINES] = memory_zeroed(mesh->elements[LINES].count, sizeof(uint32_t[2])),
-        [TRIANGLES] = memory_allocate(count, sizeof(uint32_t)),
-    };
-    bool has_memory = colors[LINES] && colors[TRIANGLES];
-    for (size_t i = 0; has_memory && i < count; i++)
-        colors[TRIANGLES][i] = face_colors[i / 3];
-    *is_translucent = has_memory && settle_alphas(colors[TRIANGLES], count);
-    has_memory = has_memory && split_by_colors(mesh, colors);
-    free(colors[LINES]);
-    free(colors[TRIANGLES]);
-    return has_memory;
+    const size_t count = mesh->elements[TRIANGLES].count;
+    SCOPED_FREE uint32_t *colors = memory_copy(face_colors, count, sizeof *colors);
+    *is_translucent = colors && settle_alphas(colors, count);
+    return colors && split_by_face_colors(mesh, colors);
 }
 
 static void set_material(material *material, const tumble_material *given)

@@ -223,11 +223,6 @@ bool reader_name_node(reader *reader, uint32_t node, const char *name)
     return true;
 }
 
-bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part)
-{
-    return reader_place(reader, (instance){mesh, node, .first_part = first_part});
-}
-
 bool reader_place(reader *reader, instance added)
 {
     scene *scene = reader->scene;
@@ -290,14 +285,18 @@ static bool add_default_runs(reader *reader)
     return !is_needed || (reader_add_default_part(reader) && reader_add_default_material(reader));
 }
 
+bool reader_place_mesh(reader *reader, affine transform, uint32_t first_part)
+{
+    instance added = {.first_part = first_part};
+    return reader_add_mesh(reader, &added.mesh) &&
+           reader_add_node(reader, NO_NODE, &transform, &added.node) && reader_place(reader, added);
+}
+
 bool reader_add_only_mesh(reader *reader)
 {
     assert(reader->scene->mesh_count == 0);
     if ((mesh_element_count(reader->mesh) == 0 && !make_point_cloud(reader->scene, reader->mesh)) ||
         !add_default_runs(reader))
         return reader_out_of_memory(reader);
-    const affine identity = affine_identity();
-    uint32_t mesh = 0, node = 0;
-    return reader_add_mesh(reader, &mesh) && reader_add_node(reader, NO_NODE, &identity, &node) &&
-           reader_add_instance(reader, mesh, node, 0);
+    return reader_place_mesh(reader, affine_identity(), 0);
 }

@@ -67,72 +67,69 @@ static double error_at(const baking *baking, const sample *from, const sample *t
     return distance(baking, blend, take_sample(baking, seconds).values);
 }
 
-static bool add_key(const baking *baking, const sample *key)
+static void add_key(const baking *baking, const sample *key)
 {
     baker *baker = baking->baker;
-    if (!LIST_ADD(baker->times, (float)key->seconds) ||
-        !LIST_RESERVE(baker->outputs, baking->width))
-        return false;
+    ARENA_ADD(baker->reader->arena, baker->times, (float)key->seconds);
     for (uint32_t i = 0; i < baking->width; i++)
-        baker->outputs.items[baker->outputs.count++] = (float)key->values[i];
-    return true;
+        ARENA_ADD(baker->reader->arena, baker->outputs, (float)key->values[i]);
 }
 
 // Adds the keys that are needed between two samples. `movement` is the most that the function is
 // known to move between the two key times around them. The two probes are off centre and unevenly
 // spaced, so that neither an S-curve nor whole turns can pass for a straight line.
 // NOLINTNEXTLINE(misc-no-recursion): MAX_HALVINGS bounds the depth.
-static bool refine(const baking *baking, const sample *from, const sample *to, double movement,
+static void refine(const baking *baking, const sample *from, const sample *to, double movement,
                    uint32_t depth)
 {
     if (depth == MAX_HALVINGS || to->seconds - from->seconds < LEAST_SECONDS ||
         baking->baker->sample_count > baking->sample_limit / 2)
-        return true;
+        return;
     const double error = fmax(error_at(baking, from, to, 0.293), error_at(baking, from, to, 0.737));
     movement = baking->is_rotation ? 1 : fmax(movement, error);
     if (error <= TOLERANCE * movement + 1e-9)
-        return true;
+        return;
     const sample middle = take_sample(baking, (from->seconds + to->seconds) / 2);
-    return refine(baking, from, &middle, movement, depth + 1) && add_key(baking, &middle) &&
-           refine(baking, &middle, to, movement, depth + 1);
+    refine(baking, from, &middle, movement, depth + 1);
+    add_key(baking, &middle);
+    refine(baking, &middle, to, movement, depth + 1);
 }
 
 // A jump becomes two keys at one time. A curve may jump just before a key or just after it.
-static bool add_span(const baking *baking, const sample *from, const sample *to)
+static void add_span(const baking *baking, const sample *from, const sample *to)
 {
     const double span = to->seconds - from->seconds, instant = span * 1e-6;
     sample start = *from, end = *to;
-    bool jumps_first = false, jumps_last = false;
+    bool jumps_last = false;
     if (baking->baker->has_steps) {
         start = take_sample(baking, from->seconds + instant);
         end = take_sample(baking, to->seconds - instant);
         start.seconds = from->seconds;
         end.seconds = to->seconds;
         const double noise = 1e-3 * distance(baking, start.values, end.values);
-        jumps_first = distance(baking, start.values, from->values) > noise;
+        if (distance(baking, start.values, from->values) > noise)
+            add_key(baking, &start);
         jumps_last = distance(baking, end.values, to->values) > noise;
     }
-    return (!jumps_first || add_key(baking, &start)) &&
-           (span <= FRAME_SECONDS ||
-            refine(baking, &start, &end, distance(baking, start.values, end.values), 0)) &&
-           (!jumps_last || add_key(baking, &end)) && add_key(baking, to);
+    if (span > FRAME_SECONDS)
+        refine(baking, &start, &end, distance(baking, start.values, end.values), 0);
+    if (jumps_last)
+        add_key(baking, &end);
+    add_key(baking, to);
 }
 
-static bool add_keys(const baking *baking)
+static void add_keys(const baking *baking)
 {
     const double *times = baking->baker->key_times.items;
     sample from = take_sample(baking, times[0]);
-    if (!add_key(baking, &from))
-        return false;
+    add_key(baking, &from);
     for (size_t i = 1; i < baking->baker->key_times.count; i++) {
         if (times[i] == from.seconds)
             continue;
         const sample to = take_sample(baking, times[i]);
-        if (!add_span(baking, &from, &to))
-            return false;
+        add_span(baking, &from, &to);
         from = to;
     }
-    return true;
 }
 
 // Whether every key is within a float's rounding of `values`.
@@ -178,8 +175,9 @@ bool bake_track(baker *baker, track track, bake_sampler *sampler, const void *co
         if (baker->key_times.items[i] < baker->key_times.items[i - 1])
             sort_doubles(baker->key_times.items, baker->key_times.count);
     baker->times.count = baker->outputs.count = 0;
-    if (!add_keys(&baking))
-        return reader_out_of_memory(reader);
+    add_keys(&baking);
+    if (reader->arena->has_failed)
+        return false;
     baker->key_times.count = 0;
     baker->has_steps = false;
     if (stays_at(&baking, reader->scene->rig.values.items + track.first_value + track.offset))
@@ -189,11 +187,4 @@ bool bake_track(baker *baker, track track, bake_sampler *sampler, const void *co
     return copy_keys(reader, baker->times.items, baker->times.count, &track.first_time) &&
            copy_keys(reader, baker->outputs.items, baker->outputs.count, &track.first_output) &&
            reader_add_track(reader, track);
-}
-
-void baker_free(baker *baker)
-{
-    LIST_FREE(baker->key_times);
-    LIST_FREE(baker->times);
-    LIST_FREE(baker->outputs);
 }

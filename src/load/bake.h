@@ -13,10 +13,10 @@ typedef void bake_sampler(const void *context, double seconds, double values[BAK
 typedef struct baker {
     reader *reader;
     // For the next track: the times, in any order, where the function may jump or turn a corner.
-    LIST_OF(double) key_times;
+    ARENA_LIST(double) key_times;
     bool has_steps; // The next track's function may jump at those times.
 
-    LIST_OF(float) times, outputs;
+    ARENA_LIST(float) times, outputs;
     uint64_t sample_count;
 } baker;
 
@@ -25,5 +25,3 @@ typedef struct baker {
 // this uses up. More keys are put wherever the function bends between the key times. Fails for want
 // of memory, or when the file asks for more samples than its size can explain.
 bool bake_track(baker *baker, track track, bake_sampler *sampler, const void *context);
-
-void baker_free(baker *baker);

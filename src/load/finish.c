@@ -5,23 +5,24 @@
 #include <assert.h>
 
 // Other nodes may lie between two joints.
-static bool find_bones(scene *scene)
+static bool find_bones(reader *reader)
 {
-    uint32_t *nearest = memory_allocate(scene->node_count, sizeof *nearest);
-    bool has_memory = nearest;
-    for (uint32_t i = 0; has_memory && i < scene->node_count; i++) {
+    scene *scene = reader->scene;
+    SCOPED_FREE uint32_t *nearest = memory_allocate(scene->node_count, sizeof *nearest);
+    if (!nearest)
+        return reader_out_of_memory(reader);
+    for (uint32_t i = 0; i < scene->node_count; i++) {
         const node *node = &scene->nodes[i];
         const uint32_t above = node->parent == NO_NODE ? NO_NODE : nearest[node->parent];
         nearest[i] = node->is_joint ? i : above;
-        if (node->is_joint && above != NO_NODE)
-            has_memory = LIST_ADD(scene->rig.bones, (bone){above, i});
+        if (node->is_joint && above != NO_NODE && !LIST_ADD(scene->rig.bones, (bone){above, i}))
+            return reader_out_of_memory(reader);
     }
-    free(nearest);
-    return has_memory;
+    return true;
 }
 
 // Each end of a bone is a vertex, which is skinned to its node alone.
-static bool add_bone_ends(reader *reader, rigging *rigging, const affine *in_scene)
+static bool add_bone_ends(reader *reader, const affine *in_scene)
 {
     mesh *mesh = reader->mesh;
     for (uint32_t i = 0; i < mesh->position_count; i++) {
@@ -33,11 +34,10 @@ static bool add_bone_ends(reader *reader, rigging *rigging, const affine *in_sce
         const affine inverse_bind = affine_translation(vector_scale(end, -1));
         vector_store(mesh->positions[i], end);
         mesh->elements[LINES].positions[i] = i;
-        if (!reader_add_joint(reader, node, &inverse_bind) ||
-            !rigging_add_weight(rigging, reader, i, i, 1))
+        if (!reader_add_joint(reader, node, &inverse_bind) || !rigging_add_weight(reader, i, i, 1))
             return false;
     }
-    return rigging_finish(rigging, reader, true);
+    return rigging_finish(reader, true);
 }
 
 static bool make_skeleton_mesh(reader *reader, uint32_t count)
@@ -50,19 +50,12 @@ static bool make_skeleton_mesh(reader *reader, uint32_t count)
     mesh_elements *lines = &mesh->elements[LINES];
     *lines = (mesh_elements){count, memory_allocate(count, 2 * sizeof(uint32_t)),
                              .runs = memory_zeroed(1, sizeof(mesh_run)), .run_count = 1};
-    affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
-    rigging rigging = {0};
-    bool is_made = mesh->positions && lines->positions && lines->runs && in_scene;
-    if (is_made) {
-        lines->runs->material = (uint32_t)scene->metadata.material_names.count;
-        scene_compose(scene, scene->node_count, NULL, in_scene);
-        is_made = add_bone_ends(reader, &rigging, in_scene);
-    } else {
-        reader_out_of_memory(reader);
-    }
-    rigging_free(&rigging);
-    free(in_scene);
-    return is_made;
+    affine *in_scene = arena_allocate(reader->arena, scene->node_count, sizeof *in_scene);
+    if (!mesh->positions || !lines->positions || !lines->runs || !in_scene)
+        return reader_out_of_memory(reader);
+    lines->runs->material = (uint32_t)scene->metadata.material_names.count;
+    scene_compose(scene, scene->node_count, NULL, in_scene);
+    return add_bone_ends(reader, in_scene);
 }
 
 static bool show_skeleton(reader *reader)
@@ -84,10 +77,9 @@ static bool show_skeleton(reader *reader)
 // Lists the bones between the joints, and shows them as lines if the file has no mesh.
 static bool finish_skeleton(reader *reader)
 {
-    scene *scene = reader->scene;
-    if (scene->node_count > 0 && !find_bones(scene))
-        return reader_out_of_memory(reader);
-    return scene->instance_count > 0 || scene->rig.bones.count == 0 || show_skeleton(reader);
+    const scene *scene = reader->scene;
+    return find_bones(reader) &&
+           (scene->instance_count > 0 || scene->rig.bones.count == 0 || show_skeleton(reader));
 }
 
 // Scales the file to the first unit that any file of the scene states, and then transforms it.
@@ -128,7 +120,7 @@ static bool is_usable(const scene *scene, const instance *instance, const affine
 static bool drop_unusable_instances(reader *reader)
 {
     scene *scene = reader->scene;
-    affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
+    SCOPED_FREE affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
     if (!in_scene)
         return reader_out_of_memory(reader);
     scene_compose(scene, scene->node_count, NULL, in_scene);
@@ -145,7 +137,6 @@ static bool drop_unusable_instances(reader *reader)
                         scene->metadata.part_names.items[instance.first_part]);
     }
     scene->instance_count = kept;
-    free(in_scene);
     return true;
 }
 
@@ -165,6 +156,8 @@ static bool fail_without_geometry(reader *reader)
 
 bool reader_finish(reader *reader)
 {
+    if (reader->arena->has_failed)
+        return false;
     assert(mesh_element_count(reader->mesh) == 0); // The reader has added its last mesh.
     if (!finish_skeleton(reader))
         return false;

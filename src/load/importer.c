@@ -1,7 +1,6 @@
 #include "load/importer.h"
 
 #include "base/importer_protocol.h"
-#include "base/name_table.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -60,13 +59,13 @@ typedef struct conversation {
     double waited_seconds;
     double progress;    // From 0 to 1.
     uint64_t sent_size; // Of all files.
-    name_table paths;   // Of the files that were found, and so may be opened.
+    key_table paths;    // Of the files that were found, and so may be opened.
     char missing[256];  // The name of the last file that was not found, or empty.
     bool has_died;      // The importer has gone without a last message, and no error is set yet.
     byte_span scene;
     point_taker *take_points; // Or NULL.
     void *context;
-    LIST_OF(uint8_t) records;
+    ARENA_LIST(uint8_t) records;
 } conversation;
 
 // ---- The socket
@@ -126,8 +125,8 @@ static bool send_path(conversation *talk, const char *name, const char *named_in
         snprintf(talk->missing, sizeof talk->missing, "%.200s", name);
         return answer(talk, false, 0);
     }
-    if (name_table_add(&talk->paths, path) == NO_NAME)
-        return reader_out_of_memory(talk->reader);
+    if (key_table_add(talk->reader->arena, &talk->paths, text_key(0, path), 0) == NO_VALUE)
+        return false;
     return answer(talk, true, strlen(path)) && transfer(talk, true, path, strlen(path));
 }
 
@@ -152,13 +151,11 @@ static bool send_file(conversation *talk, const char *path)
     reader *reader = talk->reader;
     if (strcmp(path, reader->source.path) == 0)
         return send_source(talk, &reader->source);
-    source source;
-    if (name_table_find(&talk->paths, path) == NO_NAME ||
+    SCOPED(source_close) source source = {0};
+    if (key_table_find(&talk->paths, text_key(0, path)) == NO_VALUE ||
         !source_open(&source, path, reader->options, NULL))
         return answer(talk, false, 0);
-    const bool is_sent = reader_add_source_path(reader, path) && send_source(talk, &source);
-    source_close(&source);
-    return is_sent;
+    return reader_add_source_path(reader, path) && send_source(talk, &source);
 }
 
 // ---- Messages
@@ -169,16 +166,15 @@ static bool receive_scene(conversation *talk, uint64_t size)
         return reader_fail(talk->reader, TUMBLE_ERROR_LIMIT,
                            "expands past the limit of %d MiB and %d times its own size",
                            SCENE_ALLOWANCE >> 20, SCENE_MAX_RATIO);
-    uint8_t *bytes = memory_allocate((size_t)size, 1);
+    uint8_t *bytes = arena_allocate(talk->reader->arena, (size_t)size, 1);
     talk->scene = (byte_span){bytes, (size_t)size};
-    return bytes ? transfer(talk, false, bytes, (size_t)size) : reader_out_of_memory(talk->reader);
+    return bytes && transfer(talk, false, bytes, (size_t)size);
 }
 
 static bool receive_points(conversation *talk, uint64_t size)
 {
     talk->has_died = !talk->take_points || size > MESSAGE_MAX_POINTS * sizeof(point_record);
-    return !talk->has_died &&
-           (LIST_RESERVE(talk->records, size) || reader_out_of_memory(talk->reader)) &&
+    return !talk->has_died && ARENA_RESERVE(talk->reader->arena, talk->records, size) &&
            transfer(talk, false, talk->records.items, (size_t)size) &&
            talk->take_points(talk->context, (byte_span){talk->records.items, (size_t)size});
 }
@@ -263,8 +259,6 @@ static bool run(conversation *talk)
         return reader_fail(reader, TUMBLE_ERROR_FILE,
                            "needs %.300s, which could not be started: %s", path, strerror(cause));
     const bool is_converted = converse(talk);
-    name_table_free(&talk->paths);
-    LIST_FREE(talk->records);
     if (process_end(&talk->process) && talk->has_died)
         return fail_as_too_slow(talk);
     // An importer asks for the model before it does anything else.
@@ -280,10 +274,8 @@ static bool run(conversation *talk)
 bool importer_run(reader *reader, const importer *importer, byte_span *glb)
 {
     conversation talk = {.reader = reader, .importer = importer};
-    if (!run(&talk)) {
-        free((void *)talk.scene.bytes);
+    if (!run(&talk))
         return false;
-    }
     reader_restart_progress(reader, talk.progress);
     *glb = talk.scene;
     return true;
@@ -292,8 +284,5 @@ bool importer_run(reader *reader, const importer *importer, byte_span *glb)
 bool importer_read_points(reader *reader, const importer *importer, point_taker *take,
                           void *context)
 {
-    conversation talk = {reader, importer, .take_points = take, .context = context};
-    const bool is_read = run(&talk);
-    free((void *)talk.scene.bytes);
-    return is_read;
+    return run(&(conversation){reader, importer, .take_points = take, .context = context});
 }

@@ -19,7 +19,7 @@ typedef struct importer {
 
 extern const importer assimp_importer, step_importer, usd_importer, laz_importer;
 
-// Has the importer convert the reader's source. On success the caller frees the GLB's bytes.
+// Has the importer convert the reader's source. The GLB is in the reader's arena.
 bool importer_run(reader *reader, const importer *importer, byte_span *glb);
 
 // Takes some point_records. Returns false after setting the reader's error.

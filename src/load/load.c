@@ -55,7 +55,7 @@ static bool read_source(reader *reader)
     if (!reader->finder)
         return reader_out_of_memory(reader);
     bool is_read = reader_add_source_path(reader, path) && format_read(reader);
-    if (finder_is_out_of_memory(reader->finder))
+    if (finder_is_out_of_memory(reader->finder) || reader->arena->has_failed)
         is_read = reader_out_of_memory(reader);
     finder_destroy(reader->finder);
     return is_read;
@@ -87,11 +87,9 @@ static bool read_source_or_archive(reader *reader, const char *member)
 {
     if (!member && !archive_is_zip(&reader->source))
         return read_source(reader);
-    archive archive = {0};
-    const bool is_read = archive_unpack(&archive, reader, member) &&
-                         (archive.model ? read_unpacked(reader, &archive) : read_source(reader));
-    archive_free(&archive);
-    return is_read;
+    SCOPED(archive_free) archive archive = {0};
+    return archive_unpack(&archive, reader, member) &&
+           (archive.model ? read_unpacked(reader, &archive) : read_source(reader));
 }
 
 bool load_find_archive(const char *path, char archive[PATH_SIZE])
@@ -107,7 +105,8 @@ bool load_find_archive(const char *path, char archive[PATH_SIZE])
 bool load_list_archive(const char *path, folder_visitor *visit, void *context)
 {
     tumble_error error;
-    reader reader = {.options = &(tumble_load_options){0}, .error = &error};
+    SCOPED(arena_free) arena arena = {0};
+    reader reader = {.options = &(tumble_load_options){0}, .arena = &arena, .error = &error};
     const bool is_listed = !source_open(&reader.source, path, reader.options, &error) ||
                            archive_list(&reader, visit, context);
     source_close(&reader.source);
@@ -278,9 +277,8 @@ static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_erro
     // Each step numbers from the counts that the later steps then raise.
     for (scene *scene = scenes; scene < scenes + count; scene++) {
         file_frame_merge(&merged->metadata.frame, &scene->metadata.frame);
-        if (!scene_bind_all(scene))
-            return error_out_of_memory(error);
-        if (!LIST_ADD(merged->metadata.file_first_nodes, merged->node_count))
+        if (!scene_bind_all(scene) ||
+            !LIST_ADD(merged->metadata.file_first_nodes, merged->node_count))
             return error_out_of_memory(error);
         append_instances(merged, scene);
         if (!append_bindings(merged, scene) ||
@@ -382,9 +380,11 @@ static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_opt
     file_frame common_frame = {0};
     bool is_read = true;
     for (size_t i = 0; is_read && i < inputs.count; i++) {
+        SCOPED(arena_free) arena arena = {0};
         reader reader = {
             .options = &sorted,
             .pool = pool,
+            .arena = &arena,
             .scene = &scenes[i],
             .mesh = &(mesh){0},
             .error = &cause,
@@ -394,6 +394,8 @@ static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_opt
             .progress_span = READING_SHARE / (double)inputs.count,
         };
         is_read = inputs.read(&reader, inputs.items, i);
+        if (arena.has_failed && cause.status != TUMBLE_ERROR_MEMORY)
+            is_read = reader_out_of_memory(&reader);
         free(reader.smoothing_groups);
         mesh_free(reader.mesh);
         common_frame = reader.common_frame;

@@ -13,10 +13,11 @@ enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 // The geometry's share of one file's progress. The textures have the rest.
 #define GEOMETRY_SHARE 0.75
 
-reader reader_helper(const reader *reader, mesh *mesh, tumble_error *error)
+reader reader_helper(const reader *reader, arena *arena, mesh *mesh, tumble_error *error)
 {
     return (struct reader){.options = reader->options,
                            .source = reader->source,
+                           .arena = arena,
                            .scene = reader->scene,
                            .mesh = mesh,
                            .error = error,
@@ -46,6 +47,15 @@ bool reader_read_range(reader *reader, const source *source, uint64_t offset, vo
     range_reading reading = {source, offset, bytes, false};
     pool_run_ranges(reader->pool, size, PIECE_SIZE, read_piece, &reading);
     return !reading.has_failed || source_fail(source, reader->error);
+}
+
+char *reader_read_whole(reader *reader, bool is_text, size_t *size)
+{
+    tumble_error cause;
+    char *bytes = source_read_whole(&reader->source, is_text, size, &cause);
+    if (!bytes)
+        reader_fail(reader, cause.status, "%s", cause.message);
+    return bytes ? arena_keep(reader->arena, bytes) : NULL;
 }
 
 // If the table fills, its last entry counts all further kinds.
@@ -81,13 +91,13 @@ void reader_warn(reader *reader, tumble_warning_code code, const char *path, uin
     kind->last_shown = metadata->warnings.count;
     if (!metadata_add_warning(metadata, code, warning.message) ||
         (code == TUMBLE_WARNING_UNSUPPORTED && !reader_ignore(reader, what)))
-        reader->lost_warning = true;
+        reader->arena->has_failed = true;
 }
 
 bool reader_finish_warnings(reader *reader)
 {
-    if (reader->lost_warning)
-        return reader_out_of_memory(reader);
+    if (reader->arena->has_failed)
+        return false;
     for (size_t i = 0; i < WARNING_KIND_COUNT; i++) {
         const warning_kind *kind = &reader->warning_kinds[i];
         if (kind->count <= WARNINGS_SHOWN)
@@ -144,8 +154,9 @@ static bool report_progress(reader *reader, double fraction)
 {
     const tumble_load_options *options = reader->options;
     const double overall = reader->progress_start + fraction * reader->progress_span;
-    return !options->progress || options->progress(options->progress_context, overall) ||
-           reader_fail(reader, TUMBLE_ERROR_CANCELLED, "loading was cancelled");
+    return !reader->arena->has_failed &&
+           (!options->progress || options->progress(options->progress_context, overall) ||
+            reader_fail(reader, TUMBLE_ERROR_CANCELLED, "loading was cancelled"));
 }
 
 bool reader_progress(reader *reader, double fraction)

@@ -5,14 +5,18 @@
 // a mesh at a node. It returns true, or sets `error` and returns false. Either way the caller frees
 // `scene` and `mesh`.
 //
+// What a reader needs only while it reads goes in `arena`, which the caller frees too. If the arena
+// fails, the load fails for want of memory, whatever the reader returns and with no error set.
+//
 // A reader keeps the file's own numbers, and must keep every index in range. It may leave the rest
 // to the functions here, which drop what cannot be drawn and generate the missing normals, and to
 // finish.h. Textures are in image/textures.h, and skins and clips in rigging.h.
 //
 // Only the loading thread may call these functions, but see reader_helper(). Each function that
-// returns false has set the reader's error.
+// returns false has set the reader's error, or has found the arena failed.
 #pragma once
 
+#include "base/key_table.h"
 #include "load/finder.h"
 #include "load/source.h"
 #include "model/scene.h"
@@ -41,6 +45,7 @@ typedef struct reader {
     source source;
     finder *finder; // For the files that the model names.
     pool *pool;
+    arena *arena;
     scene *scene;
     mesh *mesh; // The mesh that is being read. It starts empty.
     tumble_error *error;
@@ -48,6 +53,9 @@ typedef struct reader {
 
     // NULL, or a heap array with a group for each of the mesh's triangles. Group 0 is flat.
     uint32_t *smoothing_groups;
+    // What bends the mesh, in any order: see rigging.h.
+    ARENA_LIST(struct skin_weight) weights;
+    ARENA_LIST(struct morph_offset) offsets;
 
     // The rest is not for a format's reader.
     file_frame common_frame; // The first unit, and centre in degrees, of the scene's earlier files.
@@ -55,7 +63,7 @@ typedef struct reader {
     size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
     uint64_t instanced_element_count, deformed_element_count;
     warning_kind warning_kinds[WARNING_KIND_COUNT];
-    bool lost_warning; // Memory ran out for a warning, which fails the load.
+    bool lost_warning; // A helper has met something to warn of.
     bool is_helper;
 } reader;
 
@@ -63,11 +71,14 @@ typedef struct reader {
 // change the scene or open files. It keeps no warning, and only sets `lost_warning`: the loading
 // thread then reads that mesh again, as after an error, so the messages never depend on the
 // threads.
-reader reader_helper(const reader *reader, mesh *mesh, tumble_error *error);
+reader reader_helper(const reader *reader, arena *arena, mesh *mesh, tumble_error *error);
 
 // As source_read(), on all threads.
 bool reader_read_range(reader *reader, const source *source, uint64_t offset, void *bytes,
                        size_t size);
+
+// As source_read_whole() for the reader's own source, into the arena. A failure gives NULL.
+char *reader_read_whole(reader *reader, bool is_text, size_t *size);
 
 // Reports
 
@@ -92,7 +103,7 @@ bool reader_forgive(reader *reader, const char *consequence);
 bool reader_check_count(reader *reader, uint64_t count, const char *things);
 
 // Report the fraction of the file that is read, and then of its textures. Each fails when the
-// caller cancels.
+// caller cancels, or the arena has failed.
 bool reader_progress(reader *reader, double fraction);
 bool reader_texture_progress(reader *reader, double fraction);
 // For a second stage of reading: later reports run from 0 again, within what `fraction` leaves.
@@ -133,10 +144,7 @@ bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, u
 // An empty name leaves the node unnamed.
 bool reader_name_node(reader *reader, uint32_t node, const char *name);
 
-// The parts in the mesh's runs count from `first_part`.
-bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part);
-
-// Adds an instance that may also have bindings, or a deformer from rigging.h.
+// The instance may have bindings, and a deformer from rigging.h.
 bool reader_place(reader *reader, instance added);
 
 // Adds a table with the scene's material for each slot of a mesh, and gives the number for an
@@ -145,7 +153,11 @@ bool reader_place(reader *reader, instance added);
 bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slot_count,
                          uint32_t *bindings);
 
-// Adds the reader's mesh, a node and an instance, for a format that holds a single mesh. Positions
+// Adds the reader's mesh, and shows it at a new root. The parts in the mesh's runs count from
+// `first_part`.
+bool reader_place_mesh(reader *reader, affine transform, uint32_t first_part);
+
+// Does the same for a format that holds a single mesh. Positions
 // with no elements become a point cloud, and elements with no runs get the default part and
 // material.
 bool reader_add_only_mesh(reader *reader);

@@ -20,15 +20,15 @@ static bool check_size(reader *reader, uint64_t count)
     (check_size(reader, (list).count + 1) &&                                                       \
      (LIST_ADD(list, __VA_ARGS__) || reader_out_of_memory(reader)))
 
-bool rigging_add_weight(rigging *rigging, reader *reader, uint32_t position, uint32_t joint,
-                        float weight)
+bool rigging_add_weight(reader *reader, uint32_t position, uint32_t joint, float weight)
 {
     return !(weight > 0 && weight < INFINITY) ||
-           ADD(reader, rigging->weights, (skin_weight){position, {joint, weight}});
+           (check_size(reader, reader->weights.count + 1) &&
+            ARENA_ADD(reader->arena, reader->weights, (skin_weight){position, {joint, weight}}));
 }
 
-bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uint32_t target,
-                        const float moved[3], const float turned[3])
+bool rigging_add_offset(reader *reader, uint32_t position, uint32_t target, const float moved[3],
+                        const float turned[3])
 {
     morph_offset offset = {position, {.target = target}};
     float size = 0;
@@ -37,7 +37,8 @@ bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uin
         offset.delta.normal[axis] = isfinite(turned[axis]) ? turned[axis] : 0;
         size += fabsf(moved[axis]) + fabsf(offset.delta.normal[axis]);
     }
-    return !(size > 0 && size < INFINITY) || ADD(reader, rigging->offsets, offset);
+    return !(size > 0 && size < INFINITY) || (check_size(reader, reader->offsets.count + 1) &&
+                                              ARENA_ADD(reader->arena, reader->offsets, offset));
 }
 
 static void normalize_weights(influence *influences, uint32_t count)
@@ -49,63 +50,57 @@ static void normalize_weights(influence *influences, uint32_t count)
         influences[i].weight = total > 0 ? (float)(influences[i].weight / total) : (float)(i == 0);
 }
 
-static bool sort_weights(const rigging *rigging, mesh *mesh)
+static bool sort_weights(const reader *reader, mesh *mesh)
 {
-    uint8_t *counts = memory_zeroed(mesh->position_count, 1);
+    SCOPED_FREE uint8_t *counts = memory_zeroed(mesh->position_count, 1);
     if (!counts)
         return false;
     uint32_t width = 1;
-    for (size_t i = 0; i < rigging->weights.count; i++) {
-        uint8_t *count = &counts[rigging->weights.items[i].position];
+    for (size_t i = 0; i < reader->weights.count; i++) {
+        uint8_t *count = &counts[reader->weights.items[i].position];
         if (*count < MAX_INFLUENCES)
             ++*count;
         width = *count > width ? *count : width;
     }
     influence *influences = memory_zeroed(mesh->position_count, width * sizeof *influences);
-    for (size_t i = 0; influences && i < rigging->weights.count; i++) {
-        const skin_weight *weight = &rigging->weights.items[i];
+    for (size_t i = 0; influences && i < reader->weights.count; i++) {
+        const skin_weight *weight = &reader->weights.items[i];
         if (counts[weight->position] > 0)
             influences[(size_t)weight->position * width + --counts[weight->position]] =
                 weight->influence;
     }
     for (size_t i = 0; influences && i < mesh->position_count; i++)
         normalize_weights(influences + i * width, width);
-    free(counts);
     mesh->deformation.influences = influences;
     mesh->deformation.influence_count = width;
     return influences;
 }
 
 // A counting sort, by position.
-static bool sort_offsets(const rigging *rigging, mesh *mesh)
+static bool sort_offsets(const reader *reader, mesh *mesh)
 {
-    const morph_offset *offsets = rigging->offsets.items;
+    const morph_offset *offsets = reader->offsets.items;
     deformation *deformation = &mesh->deformation;
     uint32_t *firsts = memory_zeroed((size_t)mesh->position_count + 1, sizeof *firsts);
     deformation->first_deltas = firsts;
-    deformation->deltas = memory_allocate(rigging->offsets.count, sizeof *deformation->deltas);
+    deformation->deltas = memory_allocate(reader->offsets.count, sizeof *deformation->deltas);
     if (!firsts || !deformation->deltas)
         return false;
-    for (size_t i = 0; i < rigging->offsets.count; i++)
+    for (size_t i = 0; i < reader->offsets.count; i++)
         firsts[offsets[i].position]++;
     for (size_t i = 0; i < mesh->position_count; i++)
         firsts[i + 1] += firsts[i];
-    for (size_t i = rigging->offsets.count; i-- > 0;)
+    for (size_t i = reader->offsets.count; i-- > 0;)
         deformation->deltas[--firsts[offsets[i].position]] = offsets[i].delta;
     return true;
 }
 
-bool rigging_finish(const rigging *rigging, reader *reader, bool is_skinned)
+bool rigging_finish(reader *reader, bool is_skinned)
 {
-    return ((!is_skinned || sort_weights(rigging, reader->mesh)) &&
-            (rigging->offsets.count == 0 || sort_offsets(rigging, reader->mesh))) ||
-           reader_out_of_memory(reader);
-}
-
-void rigging_free(rigging *rigging)
-{
-    free(rigging->weights.items);
-    free(rigging->offsets.items);
+    const bool has_memory = (!is_skinned || sort_weights(reader, reader->mesh)) &&
+                            (reader->offsets.count == 0 || sort_offsets(reader, reader->mesh));
+    reader->weights.count = reader->offsets.count = 0;
+    return has_memory || reader_out_of_memory(reader);
 }
 
 bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind)
@@ -134,6 +129,11 @@ float *reader_add_keys(reader *reader, size_t count, uint32_t *first)
     *first = (uint32_t)rig->keys.count;
     rig->keys.count += count;
     return memset(rig->keys.items + *first, 0, count * sizeof(float));
+}
+
+bool reader_add_morph(reader *reader, uint32_t value, const char *name)
+{
+    return rig_add_morph(&reader->scene->rig, value, name) || reader_out_of_memory(reader);
 }
 
 bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number)

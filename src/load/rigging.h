@@ -14,23 +14,15 @@ typedef struct morph_offset {
     morph_delta delta;
 } morph_offset;
 
-// The weights and offsets that bend the reader's mesh, in any order. A zeroed rigging is empty.
-typedef struct rigging {
-    LIST_OF(skin_weight) weights;
-    LIST_OF(morph_offset) offsets;
-} rigging;
-
 // A vertex's weights need not add up to 1. Both functions leave out a value that has no effect or
 // is not a number. `moved` is the change of the position, and `turned` that of the normal.
-bool rigging_add_weight(rigging *rigging, reader *reader, uint32_t position, uint32_t joint,
-                        float weight);
-bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uint32_t target,
-                        const float moved[3], const float turned[3]);
+bool rigging_add_weight(reader *reader, uint32_t position, uint32_t joint, float weight);
+bool rigging_add_offset(reader *reader, uint32_t position, uint32_t target, const float moved[3],
+                        const float turned[3]);
 
-// Gives the reader's mesh its deformation. In a skinned mesh, a vertex with no weight follows the
-// first joint.
-bool rigging_finish(const rigging *rigging, reader *reader, bool is_skinned);
-void rigging_free(rigging *rigging);
+// Gives the reader's mesh its deformation, which uses up the weights and the offsets. In a skinned
+// mesh, a vertex with no weight follows the first joint.
+bool rigging_finish(reader *reader, bool is_skinned);
 
 // Appends a joint to the scene's rig. A skin is a run of consecutive joints.
 bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind);
@@ -43,6 +35,9 @@ bool reader_add_camera(reader *reader, const char *name, viewpoint camera);
 // filling in. A failure gives NULL.
 double *reader_add_values(reader *reader, size_t count, uint32_t *first);
 float *reader_add_keys(reader *reader, size_t count, uint32_t *first);
+
+// Lists a morph target, so that a viewer can set the weight that is at `value` among the values.
+bool reader_add_morph(reader *reader, uint32_t value, const char *name);
 
 // Sets `*number` to the value for an instance's `deformer`.
 bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number);

@@ -1,6 +1,6 @@
 #include "mesh/split.h"
 
-#include "base/list.h"
+#include "base/arena.h"
 
 #include <assert.h>
 
@@ -131,4 +131,16 @@ bool split_by_colors(mesh *mesh, uint32_t *const colors[ELEMENT_KIND_COUNT])
     assert(!mesh->colors);
     mesh->colors = split_positions(mesh, colors, 0);
     return mesh->colors;
+}
+
+bool split_by_face_colors(mesh *mesh, const uint32_t *face_colors)
+{
+    const size_t count = 3 * (size_t)mesh->elements[TRIANGLES].count;
+    SCOPED_FREE uint32_t *of_lines =
+        memory_zeroed(mesh->elements[LINES].count, sizeof(uint32_t[2]));
+    SCOPED_FREE uint32_t *of_triangles = memory_allocate(count, sizeof *of_triangles);
+    for (size_t i = 0; of_triangles && i < count; i++)
+        of_triangles[i] = face_colors[i / 3];
+    return of_lines && of_triangles &&
+           split_by_colors(mesh, (uint32_t *[]){NULL, of_lines, of_triangles});
 }

@@ -16,3 +16,6 @@ uint32_t *split_positions(mesh *mesh, uint32_t *const keys[ELEMENT_KIND_COUNT],
 // Colours a mesh that has no colours yet, from a colour or 0 for each corner. Returns false when
 // out of memory.
 bool split_by_colors(mesh *mesh, uint32_t *const colors[ELEMENT_KIND_COUNT]);
+
+// The same from a colour or 0 for each triangle, in a mesh without points. Lines get no colour.
+bool split_by_face_colors(mesh *mesh, const uint32_t *face_colors);

@@ -1,6 +1,6 @@
-// The growing array, and the readers of bytes and colours.
+// The growing array, the arena and its table, and the readers of bytes and colours.
 #include "base/bytes.h"
-#include "base/list.h"
+#include "base/key_table.h"
 #include "math/color.h"
 #include "support/test.h"
 
@@ -25,6 +25,46 @@ static void test_items_survive_every_kind_of_growth(void **state)
     assert_true(!list.items && list.count == 0 && list.capacity == 0);
     assert_true(LIST_RESERVE(list, 5));
     assert_null(LIST_TAKE(list));
+}
+
+static void test_an_arena_stays_failed_and_fails_its_parent(void **state)
+{
+    (void)state;
+    SCOPED(arena_free) arena parent = {0};
+    SCOPED(arena_free) arena child = {.parent = &parent};
+    ARENA_LIST(uint32_t) list = {0};
+    for (uint32_t i = 0; i < 100; i++) {
+        assert_true(ARENA_ADD(&child, list, i));
+        assert_string_equal(arena_text(&child, "between", 3), "bet");
+    }
+    assert_false(parent.has_failed);
+    assert_null(arena_allocate(&child, SIZE_MAX, 2));
+    assert_true(parent.has_failed);
+    assert_null(arena_zeroed(&child, 1, 1));
+    assert_true(list.room > list.count);
+    assert_false(ARENA_ADD(&child, list, 100));
+    assert_int_equal(list.count, 100);
+    for (uint32_t i = 0; i < 100; i++)
+        assert_int_equal(list.items[i], i);
+}
+
+static void test_a_key_is_its_number_and_its_bytes(void **state)
+{
+    (void)state;
+    SCOPED(arena_free) arena arena = {0};
+    key_table table = {0};
+    assert_int_equal(key_table_find(&table, number_key(0)), NO_VALUE);
+    for (uint32_t i = 0; i < 2000; i++) {
+        const uint32_t bytes = i % 1000 / 10;
+        const table_key key = {i % 10, &bytes, sizeof bytes};
+        assert_int_equal(key_table_add(&arena, &table, key, i), i % 1000);
+    }
+    assert_int_equal(table.count, 1000);
+    assert_int_equal(key_table_set(&arena, &table, text_key(1, "a"), 5), NO_VALUE);
+    assert_int_equal(key_table_set(&arena, &table, text_key(1, "a"), 6), 5);
+    assert_int_equal(key_table_find(&table, text_key(1, "a")), 6);
+    assert_int_equal(key_table_find(&table, text_key(1, "ab")), NO_VALUE);
+    assert_int_equal(key_table_find(&table, number_key(1)), NO_VALUE);
 }
 
 static void test_numbers_are_read_in_either_order(void **state)
@@ -61,6 +101,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_items_survive_every_kind_of_growth),
+        cmocka_unit_test(test_an_arena_stays_failed_and_fails_its_parent),
+        cmocka_unit_test(test_a_key_is_its_number_and_its_bytes),
         cmocka_unit_test(test_numbers_are_read_in_either_order),
         cmocka_unit_test(test_colors_round_trip_and_clamp),
     };

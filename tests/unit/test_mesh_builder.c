@@ -7,6 +7,7 @@ typedef struct fixture {
     mesh mesh;
     tumble_error error;
     reader reader;
+    arena arena;
     mesh_builder builder;
     value_range positions;
 } fixture;
@@ -25,6 +26,7 @@ static int set_up(void **state)
     fixture *f = *state = memory_zeroed(1, sizeof *f);
     f->reader = (reader){.source.path = "test",
                          .pool = pool_create(1),
+                         .arena = &f->arena,
                          .scene = &f->scene,
                          .mesh = &f->mesh,
                          .error = &f->error};

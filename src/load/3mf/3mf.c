@@ -44,11 +44,12 @@ typedef struct maker {
     palette *palette;
     mesh_variant variant;
     mesh *mesh;
+    arena *scratch;
     size_t run_capacities[ELEMENT_KIND_COUNT];
     uint32_t *colors[ELEMENT_KIND_COUNT]; // For each corner, once any corner has a colour.
     LIST_OF(float[2]) texcoords;
     const paint **paints; // For each triangle, NULL where it is unpainted; or NULL.
-    LIST_OF(split_triangle) split_triangles;
+    ARENA_LIST(split_triangle) split_triangles;
     uint32_t painting_material; // Valid once there are split triangles.
     size_t skipped_count;
 } maker;
@@ -57,8 +58,9 @@ static bool store_colors(maker *maker, element_kind kind, const resolved_propert
 {
     for (element_kind each = LINES; each <= TRIANGLES; each++) {
         if (!maker->colors[each])
-            maker->colors[each] = memory_zeroed(maker->variant.object->elements[each].corners.count,
-                                                sizeof(uint32_t[3]));
+            maker->colors[each] =
+                arena_zeroed(maker->scratch, maker->variant.object->elements[each].corners.count,
+                             sizeof(uint32_t[3]));
         if (!maker->colors[each])
             return false;
     }
@@ -117,7 +119,7 @@ static bool resolve_paint(maker *maker, const paint *paint, uint32_t filament,
     const uint32_t color = document->filament_colors[filament_or_first(document, filament)];
     const split_triangle added = {paint, color ? color : DEFAULT_COLOR,
                                   .first_texcoord = (uint32_t)maker->texcoords.count};
-    return LIST_ADD(maker->split_triangles, added) || reader_out_of_memory(document->reader);
+    return ARENA_ADD(maker->scratch, maker->split_triangles, added);
 }
 
 static bool add_elements(maker *maker, element_kind kind, span range, uint32_t part,
@@ -180,7 +182,7 @@ static bool add_triangles(maker *maker)
     return true;
 }
 
-// Paint shows only in a project that gives its filaments colours. Returns false when out of memory.
+// Paint shows only in a project that gives its filaments colours.
 static bool index_paints(maker *maker)
 {
     const document *document = maker->palette->document;
@@ -188,7 +190,7 @@ static bool index_paints(maker *maker)
     const size_t count = maker->variant.object->elements[TRIANGLES].corners.count;
     if (!painted || !(document->filament_colors[1] | document->filament_colors[2]))
         return true;
-    maker->paints = memory_zeroed(count, sizeof(const paint *));
+    maker->paints = arena_zeroed(maker->scratch, count, sizeof(const paint *));
     for (size_t i = 0; maker->paints && i < painted->paints.count; i++) {
         const paint *paint = &document->paints.items[painted->paints.first + i];
         if (paint->triangle < count &&
@@ -255,7 +257,8 @@ static bool make_mesh(palette *palette, mesh_variant variant, bool is_last_use,
     reader *reader = palette->document->reader;
     object *object = variant.object;
     mesh *mesh = reader->mesh;
-    maker maker = {.palette = palette, .variant = variant, .mesh = mesh};
+    SCOPED(arena_free) arena scratch = {.parent = reader->arena};
+    maker maker = {palette, variant, mesh, .scratch = &scratch};
     const span beams = {0,
                         variant.role == VOLUME_SOLID ? object->elements[LINES].corners.count : 0};
     const bool is_made = reader_check_count(reader, object->positions.count, "vertices") &&
@@ -268,10 +271,6 @@ static bool make_mesh(palette *palette, mesh_variant variant, bool is_last_use,
                           reader_out_of_memory(reader));
     mesh->texcoord_count = (uint32_t)maker.texcoords.count;
     mesh->texcoords = LIST_TAKE(maker.texcoords);
-    free(maker.colors[LINES]);
-    free(maker.colors[TRIANGLES]);
-    free((void *)maker.paints);
-    LIST_FREE(maker.split_triangles);
     if (maker.skipped_count)
         WARN(palette->document, TUMBLE_WARNING_BAD_INDEX,
              "skipped %zu of object %u's triangles or beams, which name a vertex that it lacks",
@@ -305,8 +304,8 @@ typedef struct assembler {
     document *document;
     palette palette;
     tally *tallies; // One for each object.
-    LIST_OF(visit) visits;
-    name_table variant_keys;
+    ARENA_LIST(visit) visits;
+    key_table variants;
     uint32_t painted_variant_count, first_plate;
 } assembler;
 
@@ -407,13 +406,13 @@ static bool list_visit(assembler *assembler, visit visit)
     mesh_variant *variant = &visit.variant;
     variant->filament = variant->is_ghost ? 1 : filament_or_first(document, variant->filament);
     variant->painted = variant->is_ghost ? NULL : variant->painted;
-    char key[80];
-    snprintf(key, sizeof key, "%p %p %u %d %d", (const void *)variant->object,
-             (const void *)variant->painted, variant->filament, variant->role, variant->is_ghost);
-    const size_t known_count = assembler->variant_keys.names.count;
-    visit.variant_number = name_table_add(&assembler->variant_keys, key);
-    if (visit.variant_number == NO_NAME || !LIST_ADD(assembler->visits, visit))
-        return reader_out_of_memory(document->reader);
+    const uintptr_t key[] = {(uintptr_t)variant->object, (uintptr_t)variant->painted,
+                             variant->filament, variant->role, variant->is_ghost};
+    const uint32_t known_count = assembler->variants.count;
+    visit.variant_number = key_table_add(document->arena, &assembler->variants,
+                                         (table_key){0, key, sizeof key}, known_count);
+    if (!ARENA_ADD(document->arena, assembler->visits, visit))
+        return false;
     assembler->first_plate = MIN(assembler->first_plate, visit.plate);
     if (visit.variant_number < known_count)
         return true;
@@ -540,20 +539,20 @@ static bool add_instance(assembler *assembler, const visit *visit, made_mesh *ma
 // Ghosts come last, so that the checks, which leave them out, number the other triangles alike.
 static bool add_instances(assembler *assembler)
 {
-    made_mesh *meshes = memory_zeroed(assembler->variant_keys.names.count, sizeof *meshes);
-    bool is_added = meshes || reader_out_of_memory(assembler->document->reader);
+    made_mesh *meshes =
+        arena_zeroed(assembler->document->arena, assembler->variants.count, sizeof *meshes);
     for (int ghosts = 0; meshes && ghosts < 2; ghosts++)
-        for (size_t i = 0; is_added && i < assembler->visits.count; i++) {
+        for (size_t i = 0; i < assembler->visits.count; i++) {
             const visit *visit = &assembler->visits.items[i];
-            if (visit->variant.is_ghost == ghosts)
-                is_added = add_instance(assembler, visit, &meshes[visit->variant_number]);
+            if (visit->variant.is_ghost == ghosts &&
+                !add_instance(assembler, visit, &meshes[visit->variant_number]))
+                return false;
         }
-    free(meshes);
-    return is_added;
+    return meshes;
 }
 
 // Some programs write their objects and forget to build them.
-static bool build_everything(assembler *assembler)
+static void build_everything(assembler *assembler)
 {
     document *document = assembler->document;
     for (size_t i = 0; i < document->components.count; i++) {
@@ -563,38 +562,31 @@ static bool build_everything(assembler *assembler)
     }
     for (size_t i = 0; i < document->objects.count; i++) {
         const placement item = {document->objects.items[i].key, .transform = affine_identity()};
-        if (!assembler->tallies[i].is_component && !DOCUMENT_ADD(document, items, item))
-            return false;
+        if (!assembler->tallies[i].is_component)
+            ARENA_ADD(document->arena, document->items, item);
     }
     if (document->items.count)
         WARN(document, TUMBLE_WARNING_SYNTAX, "its build is empty; every object is shown");
-    return true;
 }
 
 // Leaves the scene without instances when the build has nothing to show.
 static bool assemble_scene(document *document)
 {
-    assembler assembler = {.document = document,
-                           .palette.document = document,
-                           .tallies = memory_zeroed(document->objects.count, sizeof(tally)),
-                           .first_plate = NO_ID};
+    assembler assembler = {document, .palette.document = document, .first_plate = NO_ID};
+    assembler.tallies = arena_zeroed(document->arena, document->objects.count, sizeof(tally));
     if (!assembler.tallies)
-        return reader_out_of_memory(document->reader);
-    bool is_done =
-        (document->items.count || build_everything(&assembler)) && check_size(&assembler);
+        return false;
+    if (document->items.count == 0)
+        build_everything(&assembler);
+    bool is_done = check_size(&assembler);
     for (size_t i = 0; is_done && i < document->items.count; i++) {
         const placement *item = &document->items.items[i];
         is_done =
             walk(&assembler, item, NULL, NULL, (visit){affine_identity(), .plate = item->plate});
     }
-    is_done = is_done && add_instances(&assembler) &&
-              textures_load(document->reader, assembler.palette.requests.items,
-                            assembler.palette.requests.count);
-    palette_free(&assembler.palette);
-    name_table_free(&assembler.variant_keys);
-    LIST_FREE(assembler.visits);
-    free(assembler.tallies);
-    return is_done;
+    return is_done && add_instances(&assembler) &&
+           textures_load(document->reader, assembler.palette.requests.items,
+                         assembler.palette.requests.count);
 }
 
 // Fails when the package itself shows why it has no geometry. Any other empty scene is refused
@@ -614,13 +606,10 @@ static bool explain_emptiness(const document *document)
 
 bool three_mf_read(reader *reader)
 {
-    document document = {.reader = reader};
+    SCOPED(document_free) document document = {reader, .arena = reader->arena};
     reader->scene->metadata.frame.up = (vector){0, 0, 1};
-    const bool is_read = package_open(&document.package, reader, &reader->source) &&
-                         document_read(&document) &&
-                         (document.root == NO_ENTRY ||
-                          (slicer_read_settings(&document) && assemble_scene(&document))) &&
-                         (reader->scene->metadata.part_names.count || explain_emptiness(&document));
-    document_free(&document);
-    return is_read;
+    return package_open(&document.package, reader, &reader->source) && document_read(&document) &&
+           (document.root == NO_ENTRY ||
+            (slicer_read_settings(&document) && assemble_scene(&document))) &&
+           (reader->scene->metadata.part_names.count || explain_emptiness(&document));
 }

@@ -10,28 +10,22 @@
 
 // The document
 
-bool document_keep(document *document, const char *text, const char **kept)
+void document_keep(document *document, const char *text, const char **kept)
 {
-    string_list *strings = &document->strings;
-    if (!*text)
-        return true;
-    if (!string_list_add(strings, text, strnlen(text, PATH_SIZE - 1)))
-        return reader_out_of_memory(document->reader);
-    *kept = strings->items[strings->count - 1];
-    return true;
+    const char *copy = *text ? arena_text(document->arena, text, PATH_SIZE - 1) : NULL;
+    *kept = copy ? copy : *kept;
 }
 
-bool document_add_paint(document *document, object *object, paint paint, const char *code)
+void document_add_paint(document *document, object *object, paint paint, const char *code)
 {
     if (object->paints.count == 0)
         object->paints.first = document->paints.count;
     assert(object->paints.first + object->paints.count == document->paints.count);
     const size_t size = strlen(code) + 1;
     paint.code = document->paint_codes.count;
-    if (!LIST_APPEND(document->paint_codes, code, size) || !LIST_ADD(document->paints, paint))
-        return reader_out_of_memory(document->reader);
-    object->paints.count++;
-    return true;
+    ARENA_APPEND(document->arena, document->paint_codes, code, size);
+    if (ARENA_ADD(document->arena, document->paints, paint))
+        object->paints.count++;
 }
 
 uint32_t parse_hex_color(const char *text, uint32_t fallback)
@@ -57,7 +51,7 @@ static bool fail_in_entry(void *stream)
 bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules, void *context,
                        double progress_start, double progress_end)
 {
-    entry_stream stream;
+    SCOPED(entry_close) entry_stream stream;
     if (!entry_open(&stream, &document->package, entry))
         return false;
     const xml_input input = {.reader = document->reader,
@@ -69,9 +63,7 @@ bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules
                              .reads_ahead = true,
                              .progress_start = progress_start,
                              .progress_end = progress_end};
-    const bool is_read = xml_read(&input, rules, context);
-    entry_close(&stream);
-    return is_read;
+    return xml_read(&input, rules, context);
 }
 
 // Objects and groups both start with their keys.
@@ -109,13 +101,6 @@ void document_free(document *document)
 {
     for (size_t i = 0; i < document->objects.count; i++)
         object_free_geometry(&document->objects.items[i]);
-    void *const lists[] = {
-        document->objects.items,    document->groups.items,  document->items.items,
-        document->components.items, document->volumes.items, document->properties.items,
-        document->numbers.items,    document->paints.items,  document->paint_codes.items};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(lists[i]);
-    string_list_free(&document->strings);
     package_close(&document->package);
 }
 
@@ -126,9 +111,9 @@ void document_free(document *document)
 
 typedef struct parser {
     document *document;
-    uint32_t entry;            // The model file being read.
-    LIST_OF(uint32_t) entries; // The model files to be read, in order.
-    bool *is_listed;           // For each of the package's entries.
+    uint32_t entry;               // The model file being read.
+    ARENA_LIST(uint32_t) entries; // The model files to be read, in order.
+    bool *is_listed;              // For each of the package's entries.
 
     // These describe the elements that are open.
     object *object;
@@ -199,12 +184,13 @@ static bool start_object(void *context, const xml_tag *tag)
                           .group = xml_index(tag, "pid"),
                           .index = xml_index(tag, "pindex"),
                           .components.first = document->components.count};
-    if (!DOCUMENT_ADD(document, objects, added))
+    if (!ARENA_ADD(document->arena, document->objects, added))
         return false;
     parser->object = &document->objects.items[document->objects.count - 1];
     const char *name = xml_attribute(tag, "name");
-    return document_keep(document, *name ? name : xml_attribute(tag, "partnumber"),
-                         &parser->object->settings.name);
+    document_keep(document, *name ? name : xml_attribute(tag, "partnumber"),
+                  &parser->object->settings.name);
+    return true;
 }
 
 static bool add_vertex(void *context, const xml_tag *tag)
@@ -268,8 +254,7 @@ static bool add_triangle(void *context, const xml_tag *tag)
     if (triangle.paint) {
         const paint paint = {(uint32_t)parser->object->elements[TRIANGLES].corners.count,
                              .is_bambu = strcmp(triangle.paint[0], "paint_color") == 0};
-        if (!document_add_paint(parser->document, parser->object, paint, triangle.paint[1]))
-            return false;
+        document_add_paint(parser->document, parser->object, paint, triangle.paint[1]);
     }
     return add_element(parser, TRIANGLES, &triangle);
 }
@@ -309,7 +294,7 @@ static bool list_entry(parser *parser, uint32_t entry)
     if (parser->is_listed[entry])
         return true;
     parser->is_listed[entry] = true;
-    return LIST_ADD(parser->entries, entry) || reader_out_of_memory(parser->document->reader);
+    return ARENA_ADD(parser->document->arena, parser->entries, entry);
 }
 
 // 3MF multiplies row vectors, so each of its four rows is a column of the result.
@@ -350,9 +335,9 @@ static bool add_placement(void *context, const xml_tag *tag)
         .transform = parse_transform(document, xml_attribute(tag, "transform")),
         .role = tag->variant == AS_OPERAND ? parser->operand_role : VOLUME_SOLID};
     if (tag->variant == AS_ITEM)
-        return DOCUMENT_ADD(document, items, added) && list_entry(parser, entry);
+        return ARENA_ADD(document->arena, document->items, added) && list_entry(parser, entry);
     parser->object->components.count++;
-    return DOCUMENT_ADD(document, components, added) && list_entry(parser, entry);
+    return ARENA_ADD(document->arena, document->components, added) && list_entry(parser, entry);
 }
 
 // The operation is not carried out. A union's operands are drawn as solids, and others as ghosts.
@@ -390,16 +375,14 @@ static bool end_setting(void *context, const xml_tag *tag)
 
 // Groups of properties
 
-static bool add_numbers(document *document, span *numbers, const char *text)
+static void add_numbers(document *document, span *numbers, const char *text)
 {
     *numbers = (span){.first = document->numbers.count};
     for (double value; (value = xml_next_number(&text)) >= 0; numbers->count++)
-        if (!DOCUMENT_ADD(document, numbers, fmin(value, NO_ID)))
-            return false;
-    return true;
+        ARENA_ADD(document->arena, document->numbers, fmin(value, NO_ID));
 }
 
-static bool describe_texture(document *document, group *texture, const xml_tag *tag)
+static void describe_texture(document *document, group *texture, const xml_tag *tag)
 {
     texture->map = material_default().maps[MAP_BASE_COLOR];
     texture->map.is_nearest = strcmp(xml_attribute(tag, "filter"), "nearest") == 0;
@@ -412,10 +395,10 @@ static bool describe_texture(document *document, group *texture, const xml_tag *
             texture->map.wrap[axis] = WRAP_MIRROR;
     }
     texture->path = "";
-    return document_keep(document, xml_attribute(tag, "path"), &texture->path);
+    document_keep(document, xml_attribute(tag, "path"), &texture->path);
 }
 
-static bool describe_layers(document *document, group *group, const xml_tag *tag)
+static void describe_layers(document *document, group *group, const xml_tag *tag)
 {
     // The first layer has nothing to be blended with, and so no method.
     const char *methods = xml_attribute(tag, "blendmethods");
@@ -423,7 +406,7 @@ static bool describe_layers(document *document, group *group, const xml_tag *tag
         group->multiplied_layers |= (uint32_t)(strncmp(methods, "multiply", 8) == 0) << layer;
         methods += strcspn(methods, " ");
     }
-    return add_numbers(document, &group->members, xml_attribute(tag, "pids"));
+    add_numbers(document, &group->members, xml_attribute(tag, "pids"));
 }
 
 // The variant is a group_kind.
@@ -436,15 +419,17 @@ static bool start_group(void *context, const xml_tag *tag)
                          .properties.first = document->properties.count,
                          .source_id =
                              xml_index(tag, tag->variant == COMPOSITES ? "matid" : "texid")};
-    if (!DOCUMENT_ADD(document, groups, added))
+    if (!ARENA_ADD(document->arena, document->groups, added))
         return false;
     group *group = parser->group = &document->groups.items[document->groups.count - 1];
     parser->has_display_properties |= *xml_attribute(tag, "displaypropertiesid") != 0;
     if (group->kind == TEXTURE)
-        return describe_texture(document, group, tag);
-    if (group->kind == MULTIPROPERTIES)
-        return describe_layers(document, group, tag);
-    return add_numbers(document, &group->members, xml_attribute(tag, "matindices"));
+        describe_texture(document, group, tag);
+    else if (group->kind == MULTIPROPERTIES)
+        describe_layers(document, group, tag);
+    else
+        add_numbers(document, &group->members, xml_attribute(tag, "matindices"));
+    return true;
 }
 
 static bool add_property(void *context, const xml_tag *tag)
@@ -452,13 +437,12 @@ static bool add_property(void *context, const xml_tag *tag)
     const parser *parser = context;
     document *document = parser->document;
     property added = {.name = ""};
-    bool is_read = true;
     switch (parser->group->kind) {
     case BASE_MATERIALS:
         added.color = parse_hex_color(xml_attribute(tag, "displaycolor"), DEFAULT_COLOR);
         // SolidWorks writes an alpha of zero, and no material is meant to be invisible.
         added.color |= added.color >> 24 ? 0 : COLOR_OPAQUE;
-        is_read = document_keep(document, xml_attribute(tag, "name"), &added.name);
+        document_keep(document, xml_attribute(tag, "name"), &added.name);
         break;
     case COLORS:
         added.color = parse_hex_color(xml_attribute(tag, "color"), DEFAULT_COLOR);
@@ -470,12 +454,11 @@ static bool add_property(void *context, const xml_tag *tag)
         }
         break;
     default:
-        is_read = add_numbers(
-            document, &added.numbers,
-            xml_attribute(tag, parser->group->kind == COMPOSITES ? "values" : "pindices"));
+        add_numbers(document, &added.numbers,
+                    xml_attribute(tag, parser->group->kind == COMPOSITES ? "values" : "pindices"));
     }
     parser->group->properties.count++;
-    return is_read && DOCUMENT_ADD(document, properties, added);
+    return ARENA_ADD(document->arena, document->properties, added);
 }
 
 // The model files
@@ -589,15 +572,13 @@ bool document_read(document *document)
         return false;
     if (document->root == NO_ENTRY)
         return true;
-    parser parser = {.document = document,
-                     .is_listed = memory_zeroed(document->package.entry_count, sizeof(bool))};
-    const bool is_read =
-        parser.is_listed ? read_model_files(&parser) : reader_out_of_memory(document->reader);
-    LIST_FREE(parser.entries);
-    free(parser.is_listed);
+    parser parser = {.document = document};
+    parser.is_listed = arena_zeroed(document->arena, document->package.entry_count, sizeof(bool));
+    if (!parser.is_listed || !read_model_files(&parser))
+        return false;
     if (document->objects.count)
         qsort(document->objects.items, document->objects.count, sizeof(object), compare_keys);
     if (document->groups.count)
         qsort(document->groups.items, document->groups.count, sizeof(group), compare_keys);
-    return is_read;
+    return true;
 }

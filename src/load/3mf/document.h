@@ -2,7 +2,6 @@
 // this in, in any order, and ids are looked up only when the scene is built.
 #pragma once
 
-#include "base/list.h"
 #include "load/xml/xml.h"
 #include "load/zip/package.h"
 
@@ -123,25 +122,25 @@ typedef struct group {
     bool is_decal[2]; // Beyond 0 to 1 along u or v, the colour beneath shows.
 } group;
 
-// Set the reader, open the package, and zero the rest.
+// Set the reader and the arena, open the package, and zero the rest.
 typedef struct document {
     reader *reader;
+    arena *arena; // The reader's.
     package package;
     uint32_t root; // The entry of the model file that has the build.
-    LIST_OF(object) objects;
-    LIST_OF(group) groups;
-    LIST_OF(placement) items;
-    LIST_OF(placement) components;
-    LIST_OF(volume) volumes;
-    LIST_OF(property) properties;
-    LIST_OF(double) numbers;
-    LIST_OF(paint) paints;
-    LIST_OF(char) paint_codes;
-    string_list strings;
+    ARENA_LIST(object) objects;
+    ARENA_LIST(group) groups;
+    ARENA_LIST(placement) items;
+    ARENA_LIST(placement) components;
+    ARENA_LIST(volume) volumes;
+    ARENA_LIST(property) properties;
+    ARENA_LIST(double) numbers;
+    ARENA_LIST(paint) paints;
+    ARENA_LIST(char) paint_codes;
     uint32_t filament_colors[MAX_FILAMENTS + 1]; // From filament 1 on; 0 where none is stated.
 } document;
 
-// Every function here that returns false has set the reader's error.
+// Every function here that returns false has set the reader's error, or has found the arena failed.
 
 // Reads the root model file and each file that a placement names. `root` is left as NO_ENTRY when
 // the package has no model file.
@@ -161,15 +160,11 @@ const group *document_group(const document *document, resource_key key);
 bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules, void *context,
                        double progress_start, double progress_end);
 
-// Appends to one of the document's lists.
-#define DOCUMENT_ADD(document, list, ...)                                                          \
-    (LIST_ADD((document)->list, __VA_ARGS__) || reader_out_of_memory((document)->reader))
-
 // Sets `*kept` to a copy that lasts as long as the document, unless the text is empty.
-bool document_keep(document *document, const char *text, const char **kept);
+void document_keep(document *document, const char *text, const char **kept);
 
 // An object's paints must be added one after another.
-bool document_add_paint(document *document, object *object, paint paint, const char *code);
+void document_add_paint(document *document, object *object, paint paint, const char *code);
 
 #define WARN(document, code, ...)                                                                  \
     reader_warn((document)->reader, code, (document)->reader->source.path, 0, __VA_ARGS__)

@@ -144,32 +144,26 @@ typedef struct picture {
     bool is_read, is_decoded;
 } picture;
 
-// Sets `*is_new` when the caller must now add the material.
-static bool find_material(palette *palette, const char *key, uint32_t *material, bool *is_new)
+// Gives the number of the key's material, and returns whether the caller must now add that
+// material.
+static bool is_new_material(palette *palette, table_key key, uint32_t *material)
 {
-    const size_t count = palette->keys.names.count;
-    *material = name_table_add(&palette->keys, key);
-    *is_new = *material == count;
-    return *material != NO_NAME || reader_out_of_memory(palette->document->reader);
+    const uint32_t count = palette->materials.count;
+    *material = key_table_add(palette->document->arena, &palette->materials, key, count);
+    return *material == count;
 }
 
 static bool palette_default(palette *palette, uint32_t *material)
 {
-    bool is_new;
-    return find_material(palette, "", material, &is_new) &&
-           (!is_new || reader_add_default_material(palette->document->reader));
+    return !is_new_material(palette, number_key(0), material) ||
+           reader_add_default_material(palette->document->reader);
 }
 
 // A material of plain colour, known by the address `identity`.
 static bool palette_color(palette *palette, const void *identity, const char *name, uint32_t color,
                           uint32_t *number)
 {
-    char key[32];
-    snprintf(key, sizeof key, "%p", identity);
-    bool is_new;
-    if (!find_material(palette, key, number, &is_new))
-        return false;
-    if (!is_new)
+    if (!is_new_material(palette, number_key((uintptr_t)identity), number))
         return true;
     material material = material_default();
     color_unpack(material.base_color, color);
@@ -202,25 +196,18 @@ bool palette_ghost(palette *palette, uint32_t *material)
 
 bool palette_add_painting(palette *palette, uint32_t *material)
 {
-    char key[32];
-    snprintf(key, sizeof key, "painting %zu", palette->keys.names.count);
-    bool is_new;
-    return find_material(palette, key, material, &is_new) &&
+    return is_new_material(palette, text_key(palette->materials.count, "painting"), material) &&
            reader_add_material(palette->document->reader, "painting", strlen("painting"),
                                material_default());
 }
 
-// Makes the image the request's, and keeps its pixels until the palette is freed.
+// Makes the image the request's, and gives the pixels to the arena.
 static bool keep_image(palette *palette, image image, texture_request *request)
 {
-    if (!image.pixels || !LIST_ADD(palette->images, image.pixels)) {
-        free(image.pixels);
-        return reader_out_of_memory(palette->document->reader);
-    }
-    request->bytes = image.pixels;
+    request->bytes = arena_keep(palette->document->arena, image.pixels);
     request->width = image.width;
     request->height = image.height;
-    return true;
+    return request->bytes;
 }
 
 bool palette_set_atlas(palette *palette, uint32_t material, image atlas)
@@ -229,7 +216,7 @@ bool palette_set_atlas(palette *palette, uint32_t material, image atlas)
     texture_request request = {material, TEXTURE_COLOR, "painting",
                                .named_in = reader->source.path};
     return keep_image(palette, atlas, &request) &&
-           (LIST_ADD(palette->requests, request) || reader_out_of_memory(reader));
+           ARENA_ADD(reader->arena, palette->requests, request);
 }
 
 // A texture that is missing or damaged gives NULL and a warning.
@@ -245,15 +232,16 @@ static bool read_picture(palette *palette, const group *texture, picture **found
         return true;
     }
     if (!palette->pictures)
-        palette->pictures = memory_zeroed(package->entry_count, sizeof(picture));
+        palette->pictures = arena_zeroed(document->arena, package->entry_count, sizeof(picture));
     if (!palette->pictures)
-        return reader_out_of_memory(document->reader);
+        return false;
     picture *picture = &palette->pictures[entry];
     if (!picture->is_read) {
         picture->is_read = true;
-        picture->bytes = package_read_all(package, entry, &picture->size);
-        if (!picture->bytes)
+        char *bytes = package_read_all(package, entry, &picture->size);
+        if (!bytes)
             return reader_forgive(document->reader, "the texture is left out");
+        picture->bytes = arena_keep(document->arena, bytes);
     }
     *found = picture->bytes ? picture : NULL;
     return true;
@@ -269,9 +257,11 @@ static bool decode_picture(palette *palette, const group *texture, picture *pict
     const byte_span bytes = {(const uint8_t *)picture->bytes, picture->size};
     if (image_read_header(&file, bytes, &error)) {
         palette->pixel_count += (uint64_t)file.width * file.height;
-        if (palette->pixel_count > MAX_BLENDED_PIXELS ||
-            image_decode(&picture->image, &file, 0, true, &error))
+        if (palette->pixel_count > MAX_BLENDED_PIXELS)
             return true;
+        if (image_decode(&picture->image, &file, 0, true, &error))
+            return (picture->image.pixels =
+                        arena_keep(palette->document->arena, picture->image.pixels));
     }
     WARN(palette->document, TUMBLE_WARNING_UNREADABLE_FILE,
          "texture '%.300s' %.300s; it is left out", texture->path, error.message);
@@ -340,8 +330,8 @@ static bool add_textured_material(palette *palette, const layer_sources *sources
         request.bytes = picture->bytes;
         request.size = picture->size;
     }
-    if (request.bytes && !LIST_ADD(palette->requests, request))
-        return reader_out_of_memory(document->reader);
+    if (request.bytes)
+        ARENA_ADD(document->arena, palette->requests, request);
     const char *name = path_file_name(texture->path);
     return reader_add_material(document->reader, name, strlen(name), material);
 }
@@ -355,23 +345,8 @@ static bool palette_textured(palette *palette, const layer_sources *sources, uin
                                    (const void *)sources->textures[i], layer->color,
                                    layer->is_opaque, layer->is_multiplied);
     }
-    bool is_new;
-    return find_material(palette, key, material, &is_new) &&
-           (!is_new || add_textured_material(palette, sources, *material));
-}
-
-void palette_free(palette *palette)
-{
-    for (uint32_t i = 0; palette->pictures && i < palette->document->package.entry_count; i++) {
-        free(palette->pictures[i].bytes);
-        free(palette->pictures[i].image.pixels);
-    }
-    for (size_t i = 0; i < palette->images.count; i++)
-        free(palette->images.items[i]);
-    free(palette->pictures);
-    LIST_FREE(palette->images);
-    LIST_FREE(palette->requests);
-    name_table_free(&palette->keys);
+    return !is_new_material(palette, text_key(0, key), material) ||
+           add_textured_material(palette, sources, *material);
 }
 
 // Resolving references

@@ -8,11 +8,10 @@
 // document, and zero the rest.
 typedef struct palette {
     document *document;
-    name_table keys; // One for each of the scene's materials.
-    LIST_OF(texture_request) requests;
-    struct picture *pictures;   // One for each of the package's entries, once any is needed.
-    LIST_OF(uint32_t *) images; // The pixels of the textures that were made here.
-    uint64_t pixel_count;       // Decoded and blended for layers so far.
+    key_table materials; // The scene's.
+    ARENA_LIST(texture_request) requests;
+    struct picture *pictures; // One for each of the package's entries, once any is needed.
+    uint64_t pixel_count;     // Decoded and blended for layers so far.
     bool has_simplified_layers, has_bad_reference; // Each is warned of once.
 } palette;
 
@@ -24,7 +23,7 @@ typedef struct resolved_property {
     float texcoords[3][2];
 } resolved_property;
 
-// Every function here that returns false has set the reader's error.
+// Every function here that returns false has set the reader's error, or has found the arena failed.
 
 // `filament` colours an element when neither it nor its object has a property. A reference to
 // nothing is a warning.
@@ -42,5 +41,3 @@ bool palette_add_painting(palette *palette, uint32_t *material);
 
 // Takes over the atlas's pixels, also on failure.
 bool palette_set_atlas(palette *palette, uint32_t material, image atlas);
-
-void palette_free(palette *palette);

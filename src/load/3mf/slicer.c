@@ -31,7 +31,7 @@ static bool add_volume(document *document, object *object, volume volume)
     if (object->volumes.first + object->volumes.count != document->volumes.count)
         object->volumes = (span){.first = document->volumes.count};
     object->volumes.count++;
-    return DOCUMENT_ADD(document, volumes, volume);
+    return ARENA_ADD(document->arena, document->volumes, volume);
 }
 
 typedef bool text_reader(document *document, const char *text);
@@ -42,10 +42,8 @@ static bool read_text(document *document, uint32_t entry, text_reader *read)
     if (entry == NO_ENTRY)
         return true;
     size_t size;
-    char *text = package_read_all(&document->package, entry, &size);
-    const bool is_read = text && read(document, text);
-    free(text);
-    return is_read;
+    SCOPED_FREE char *text = package_read_all(&document->package, entry, &size);
+    return text && read(document, text);
 }
 
 // What follows the first `key` in the text, or "".
@@ -90,8 +88,7 @@ typedef struct parser {
     object *object; // NULL when the model has no object with the open element's id.
     // Bambu Studio's plates list instances, each as an object's id and the number of its item.
     uint32_t plate_count, object_id, instance;
-    name_table instances; // Each as "object_id instance".
-    LIST_OF(uint32_t) plate_of_instance;
+    key_table plates; // Of the instances.
 } parser;
 
 static bool start_object(void *context, const xml_tag *tag)
@@ -127,8 +124,8 @@ static bool apply_setting(void *context, const xml_tag *tag)
                                : &document->volumes.items[document->volumes.count - 1].settings;
     const char *key = xml_attribute(tag, "key"), *value = xml_attribute(tag, "value");
     if (strcmp(key, "name") == 0)
-        return document_keep(document, value, &settings->name);
-    if (strcmp(key, "extruder") == 0 && xml_parse_index(value) <= MAX_FILAMENTS)
+        document_keep(document, value, &settings->name);
+    else if (strcmp(key, "extruder") == 0 && xml_parse_index(value) <= MAX_FILAMENTS)
         settings->filament = xml_parse_index(value);
     else if (strcmp(key, "volume_type") == 0 || strcmp(key, "part_type") == 0)
         settings->role = role_named(value);
@@ -155,36 +152,33 @@ static bool describe_instance(void *context, const xml_tag *tag)
     return true;
 }
 
+static table_key instance_key(uint32_t object_id, uint32_t instance)
+{
+    return number_key((uint64_t)object_id << 32 | instance);
+}
+
 static bool end_instance(void *context, const xml_tag *tag)
 {
     (void)tag;
     parser *parser = context;
-    char key[32];
-    snprintf(key, sizeof key, "%u %u", parser->object_id, parser->instance);
-    const uint32_t number = name_table_add(&parser->instances, key);
-    return number < parser->plate_of_instance.count ||
-           (number != NO_NAME && LIST_ADD(parser->plate_of_instance, parser->plate_count)) ||
-           reader_out_of_memory(parser->document->reader);
+    key_table_add(parser->document->arena, &parser->plates,
+                  instance_key(parser->object_id, parser->instance), parser->plate_count);
+    return true;
 }
 
 // An item that no plate lists has been put aside, and comes after them all.
 static bool put_items_on_plates(const parser *parser)
 {
     document *document = parser->document;
-    uint32_t *item_counts = memory_zeroed(document->objects.count, sizeof *item_counts);
-    if (!item_counts)
-        return reader_out_of_memory(document->reader);
-    for (size_t i = 0; i < document->items.count; i++) {
+    uint32_t *item_counts =
+        arena_zeroed(document->arena, document->objects.count, sizeof *item_counts);
+    for (size_t i = 0; item_counts && i < document->items.count; i++) {
         placement *item = &document->items.items[i];
         const object *object = document_object(document, item->object);
-        char key[32];
-        snprintf(key, sizeof key, "%u %u", (uint32_t)item->object,
-                 object ? item_counts[object - document->objects.items]++ : 0);
-        const uint32_t number = name_table_find(&parser->instances, key);
-        item->plate = number == NO_NAME ? NO_ID : parser->plate_of_instance.items[number];
+        const uint32_t number = object ? item_counts[object - document->objects.items]++ : 0;
+        item->plate = key_table_find(&parser->plates, instance_key((uint32_t)item->object, number));
     }
-    free(item_counts);
-    return true;
+    return item_counts;
 }
 
 static bool read_model_settings(document *document)
@@ -205,12 +199,8 @@ static bool read_model_settings(document *document)
     uint32_t entry = package_find(package, "Metadata/model_settings.config");
     entry = entry == NO_ENTRY ? package_find(package, "Metadata/Slic3r_PE_model.config") : entry;
     parser parser = {.document = document};
-    const bool is_read =
-        entry == NO_ENTRY || (document_read_xml(document, entry, rules, &parser, 0, 0) &&
-                              (parser.plate_count < 2 || put_items_on_plates(&parser)));
-    name_table_free(&parser.instances);
-    LIST_FREE(parser.plate_of_instance);
-    return is_read;
+    return entry == NO_ENTRY || (document_read_xml(document, entry, rules, &parser, 0, 0) &&
+                                 (parser.plate_count < 2 || put_items_on_plates(&parser)));
 }
 
 // The file is JSON with hundreds of settings, of which one array matters.
@@ -276,18 +266,15 @@ static uint32_t filament_of(const json_node *json, const char *settings)
     return index_of(json_member(json_member(json, settings), "extruder"), MAX_FILAMENTS, 0);
 }
 
-typedef bool json_reader(document *document, const json_node *root);
-
-static bool read_json(document *document, const char *text, json_reader *read)
+// Returns NULL after a failure.
+static const json_node *read_json(document *document, const char *text)
 {
     json_fault fault;
     json_node *root = json_read_copy(text, strlen(text), &fault);
-    const bool is_read = root       ? read(document, root)
-                         : fault.at ? reader_fail(document->reader, TUMBLE_ERROR_FORMAT,
-                                                  "the slicer's JSON is damaged")
-                                    : reader_out_of_memory(document->reader);
-    free(root);
-    return is_read;
+    if (root || !fault.at)
+        return arena_keep(document->arena, root);
+    reader_fail(document->reader, TUMBLE_ERROR_FORMAT, "the slicer's JSON is damaged");
+    return NULL;
 }
 
 static void read_json_colors(document *document, const json_node *colors)
@@ -328,9 +315,9 @@ static void read_json_printers(document *document, const json_node *containers)
     assign_plates(document, centers, count);
 }
 
-static bool read_json_project(document *document, const json_node *project)
+static bool read_prusa_project(document *document, const char *text)
 {
-    bool is_read = true;
+    const json_node *project = read_json(document, text);
     JSON_FOR_EACH (listed, json_member(project, "objects")) {
         object *object = root_object(document, index_of(json_member(listed, "id"), NO_ID, NO_ID));
         if (!object)
@@ -342,37 +329,27 @@ static bool read_json_project(document *document, const json_node *project)
                              .role = role_named(text_of(json_member(item, "type")))},
                 .first_triangle = NO_ID,
                 .object_id = index_of(json_member(item, "id"), NO_ID, NO_ID)};
-            is_read = is_read && add_volume(document, object, added);
+            if (!add_volume(document, object, added))
+                return false;
         }
     }
     read_json_printers(document, json_member(project, "config_containers"));
-    return is_read;
+    return project;
 }
 
-static bool read_json_paints(document *document, const json_node *volumes)
+static bool read_prusa_paints(document *document, const char *text)
 {
-    bool is_read = true;
+    const json_node *volumes = read_json(document, text);
     JSON_FOR_EACH (listed, volumes) {
         object *object = root_object(document, index_of(json_member(listed, "id"), NO_ID, NO_ID));
         if (!object || object->paints.count)
             continue;
         JSON_FOR_EACH (item, json_member(listed, "mmSegmentationFacets")) {
             const paint paint = {.triangle = index_of(json_member(item, "triangle"), NO_ID, NO_ID)};
-            is_read = is_read && document_add_paint(document, object, paint,
-                                                    text_of(json_member(item, "dividing")));
+            document_add_paint(document, object, paint, text_of(json_member(item, "dividing")));
         }
     }
-    return is_read;
-}
-
-static bool read_prusa_project(document *document, const char *text)
-{
-    return read_json(document, text, read_json_project);
-}
-
-static bool read_prusa_paints(document *document, const char *text)
-{
-    return read_json(document, text, read_json_paints);
+    return volumes;
 }
 
 // Cura
@@ -402,11 +379,10 @@ static bool read_cura_extruder(document *document, const char *text)
     if (entry == NO_ENTRY || position >= MAX_FILAMENTS)
         return true;
     size_t size;
-    char *material = package_read_all(package, entry, &size);
+    SCOPED_FREE char *material = package_read_all(package, entry, &size);
     if (!material)
         return false;
     document->filament_colors[position + 1] = parse_hex_color(after(material, "<color_code>"), 0);
-    free(material);
     return true;
 }
 

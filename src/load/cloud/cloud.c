@@ -301,15 +301,14 @@ bool cloud_read_records(cloud *cloud, const record_layout *layout, const source 
     record_round round = {cloud, layout, source, start,
                           .slice_size = reader->chunk_size / layout->size + 1};
     const size_t round_size = round.slice_size * chunks_slot_count(reader);
-    round.buffer = memory_allocate(MIN(round_size, count), layout->size);
-    bool is_read = round.buffer ? cloud_extend(cloud, count, 0) : reader_out_of_memory(reader);
+    round.buffer = arena_allocate(reader->arena, MIN(round_size, count), layout->size);
+    bool is_read = round.buffer && cloud_extend(cloud, count, 0);
     for (; is_read && round.first < count; round.first += round_size) {
         const size_t length = MIN(round_size, count - round.first);
         pool_run_ranges(reader->pool, length, round.slice_size, read_slice, &round);
         is_read = round.has_failed ? source_fail(source, reader->error)
                                    : reader_progress(reader, (double)round.first / (double)count);
     }
-    free(round.buffer);
     cloud->has_gaps |= round.has_deleted;
     return is_read;
 }
@@ -501,15 +500,14 @@ bool cloud_read_rows(cloud *cloud, const row_layout *layout, uint64_t start, uin
     if (!check_has_positions(cloud))
         return false;
     const uint32_t slot_count = chunks_slot_count(cloud->reader);
-    file.chunks = memory_zeroed(slot_count, sizeof *file.chunks);
+    file.chunks = arena_zeroed(cloud->reader->arena, slot_count, sizeof *file.chunks);
     if (!file.chunks)
-        return reader_out_of_memory(cloud->reader);
+        return false;
     const bool is_read = chunks_read(cloud->reader, start,
                                      &(chunk_steps){parse_rows, settle_rows, store_rows}, &file);
     for (uint32_t i = 0; i < slot_count; i++) {
         LIST_FREE(file.chunks[i].points);
         LIST_FREE(file.chunks[i].bad_lines);
     }
-    free(file.chunks);
     return is_read;
 }

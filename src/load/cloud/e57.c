@@ -134,7 +134,7 @@ typedef struct scan {
 typedef struct e57_file {
     page_window window;
     uint64_t xml_at, xml_end; // Logical offsets.
-    LIST_OF(scan) scans;
+    ARENA_LIST(scan) scans;
     bool has_images;
     double records_done, record_total;
 } e57_file;
@@ -151,7 +151,7 @@ static bool start_scan(void *context, const xml_tag *tag)
     e57_file *file = context;
     // A scan that has no points gives its place to the next.
     file->scans.count -= file->scans.count > 0 && last_scan(file)->record_count == 0;
-    return LIST_ADD(file->scans, (scan){.name = ""}) || reader_out_of_memory(file->window.reader);
+    return ARENA_ADD(file->window.reader->arena, file->scans, (scan){.name = ""});
 }
 
 static bool end_name(void *context, const xml_tag *tag)
@@ -314,7 +314,7 @@ enum { RECORDS_PER_JOB = 4096, RECORDS_PER_ROUND = 1 << 17, STREAM_PADDING = 16 
 
 // The bits of one field that have been taken from the packets.
 typedef struct bit_stream {
-    LIST_OF(uint8_t) bytes;
+    ARENA_LIST(uint8_t) bytes;
     uint64_t used_bits;
 } bit_stream;
 
@@ -322,6 +322,7 @@ typedef struct scan_reader {
     e57_file *file;
     const scan *scan;
     cloud cloud;
+    arena *scratch;
     bool is_spherical;
     bit_stream streams[FIELD_COUNT];
     size_t first_point; // Of the round that is being decoded.
@@ -425,9 +426,9 @@ static bool take_streams(scan_reader *in, byte_span packet)
         for (size_t i = 0; i < FIELD_COUNT; i++) {
             if (in->scan->fields[i].bit_count == 0 || in->scan->fields[i].stream != stream)
                 continue;
-            if (!LIST_RESERVE(in->streams[i].bytes, size + STREAM_PADDING) ||
-                !LIST_APPEND(in->streams[i].bytes, packet.bytes + at, size))
-                return reader_out_of_memory(in->cloud.reader);
+            if (!ARENA_RESERVE(in->scratch, in->streams[i].bytes, size + STREAM_PADDING) ||
+                !ARENA_APPEND(in->scratch, in->streams[i].bytes, packet.bytes + at, size))
+                return false;
         }
         at += size;
     }
@@ -506,18 +507,19 @@ static bool place_scan(reader *reader, const scan *scan)
                               .run_count = 1};
     if (!points->runs || (points->count < LEAST_CLOUD_POINTS && !mesh_index_points(mesh)))
         return reader_out_of_memory(reader);
-    const affine pose = pose_of(scan);
-    uint32_t index, node;
-    return reader_add_mesh(reader, &index) && reader_add_part(reader, name, strlen(name)) &&
-           reader_add_node(reader, NO_NODE, &pose, &node) &&
-           reader_add_instance(reader, index, node, part);
+    return reader_add_part(reader, name, strlen(name)) &&
+           reader_place_mesh(reader, pose_of(scan), part);
 }
 
 static bool read_scan(e57_file *file, const scan *scan)
 {
     reader *reader = file->window.reader;
-    scan_reader in = {
-        file, scan, {reader, .has_gaps = true}, .is_spherical = !has_three(scan, CLOUD_X)};
+    SCOPED(arena_free) arena scratch = {.parent = reader->arena};
+    scan_reader in = {file,
+                      scan,
+                      {reader, .has_gaps = true},
+                      &scratch,
+                      .is_spherical = !has_three(scan, CLOUD_X)};
     if (in.is_spherical && !has_three(scan, RANGE))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "has a scan whose points have no coordinates");
@@ -525,8 +527,6 @@ static bool read_scan(e57_file *file, const scan *scan)
         in.cloud.has[i] = i <= CLOUD_Z || scan->fields[i].is_present;
     reader->scene->metadata.scalars.has_survey_classes |= in.cloud.has[CLOUD_CLASS];
     const bool is_read = cloud_finish(&in.cloud, read_packets(&in));
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        LIST_FREE(in.streams[i].bytes);
     if (is_read && reader->mesh->position_count > 0)
         return place_scan(reader, scan);
     mesh_free(reader->mesh);
@@ -559,15 +559,11 @@ static bool read_scans(e57_file *file)
 bool e57_read(reader *reader)
 {
     const uint64_t page_count = reader->source.size / PAGE_BYTES;
-    e57_file file = {
-        .window = {reader, memory_allocate((size_t)MIN(page_count, WINDOW_PAGES), PAGE_CONTENT),
-                   .pages_left = 2 * (int64_t)page_count}};
+    e57_file file = {.window = {reader, .pages_left = 2 * (int64_t)page_count}};
+    file.window.content =
+        arena_allocate(reader->arena, (size_t)MIN(page_count, WINDOW_PAGES), PAGE_CONTENT);
     fill_crc_table(file.window.crc_table);
     reader->scene->metadata.frame.up = (vector){0, 0, 1};
     reader->scene->metadata.frame.unit = TUMBLE_UNIT_METER;
-    const bool is_read = file.window.content ? read_document(&file) && read_scans(&file)
-                                             : reader_out_of_memory(reader);
-    free(file.window.content);
-    LIST_FREE(file.scans);
-    return is_read;
+    return file.window.content && read_document(&file) && read_scans(&file);
 }

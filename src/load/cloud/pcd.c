@@ -107,7 +107,6 @@ static bool read_header(reader *reader, pcd_header *header)
         return false;
     const char *body = parse_header(header, text, text + size);
     header->body_offset += body ? (uint64_t)(body - text) : 0;
-    free(text);
     if (header->point_count == 0)
         header->point_count = header->width * header->height;
     if (header->field_count > MAX_FIELDS)
@@ -184,22 +183,16 @@ static bool read_compressed(cloud *cloud, const pcd_header *header, const record
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s", damaged);
 
     // `bytes` holds the packed bytes, and later the records.
-    uint8_t *bytes = memory_allocate(MAX(size, packed_size), 1);
-    uint8_t *columns = memory_allocate(size, 1);
-    bool is_read = false;
-    if (!bytes || !columns) {
-        reader_out_of_memory(reader);
-    } else if (!source_read(file, start, bytes, packed_size) ||
-               lzf_decompress(bytes, (unsigned)packed_size, columns, (unsigned)size) != size) {
-        reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s", damaged);
-    } else {
-        columns_to_records(bytes, columns, header, layout->size);
-        const source records = {file->path, size, .bytes = (const char *)bytes};
-        is_read = cloud_read_records(cloud, layout, &records, 0, size, header->point_count);
-    }
-    free(bytes);
-    free(columns);
-    return is_read;
+    SCOPED_FREE uint8_t *bytes = memory_allocate(MAX(size, packed_size), 1);
+    SCOPED_FREE uint8_t *columns = memory_allocate(size, 1);
+    if (!bytes || !columns)
+        return reader_out_of_memory(reader);
+    if (!source_read(file, start, bytes, packed_size) ||
+        lzf_decompress(bytes, (unsigned)packed_size, columns, (unsigned)size) != size)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s", damaged);
+    columns_to_records(bytes, columns, header, layout->size);
+    const source records = {file->path, size, .bytes = (const char *)bytes};
+    return cloud_read_records(cloud, layout, &records, 0, size, header->point_count);
 }
 
 #else

@@ -342,7 +342,6 @@ bool xyz_recognize(reader *reader, bool *is_xyz)
         other_count += !has_point && row.text_cells;
     }
     *is_xyz = point_count > other_count && !memchr(head, 0, size);
-    free(head);
     return true;
 }
 
@@ -364,7 +363,6 @@ bool xyz_read(reader *reader)
         sample_rows(&sample, text + skipped, text + size, layout.syntax);
         guess_columns(&layout, &sample, path_has_extension(reader->source.path, ".pts"));
     }
-    free(text);
     if (skipped == size)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a point cloud: no line starts with three numbers");

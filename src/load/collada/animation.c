@@ -125,9 +125,9 @@ typedef struct animator {
     size_t target_count;
     baker baker;
     // The rest is for the clip being added.
-    LIST_OF(curve) curves;
-    LIST_OF(uint8_t) easings;
-    LIST_OF(step) steps;
+    ARENA_LIST(curve) curves;
+    ARENA_LIST(uint8_t) easings;
+    ARENA_LIST(step) steps;
     double start, end; // In the file's seconds.
 } animator;
 
@@ -285,9 +285,8 @@ static size_t count_sound_keys(const curve *curve)
     return count;
 }
 
-// A list of interpolations that is too short goes on with its last. Returns false when out of
-// memory.
-static bool read_easings(animator *animator, const dae_element *sampler, curve *curve)
+// A list of interpolations that is too short goes on with its last.
+static void read_easings(animator *animator, const dae_element *sampler, curve *curve)
 {
     dae_document *document = animator->document;
     const char *names = dae_names_of(document, dae_input(document, sampler, "INTERPOLATION"));
@@ -300,8 +299,7 @@ static bool read_easings(animator *animator, const dae_element *sampler, curve *
                      : strcmp(name, "BEZIER") == 0  ? EASE_BEZIER
                      : strcmp(name, "HERMITE") == 0 ? EASE_HERMITE
                                                     : EASE_LINEAR;
-        if (!LIST_ADD(animator->easings, (uint8_t)easing))
-            return false;
+        ARENA_ADD(document->arena, animator->easings, (uint8_t)easing);
     }
     for (int side = 0; side < 2; side++) {
         const dae_element *source =
@@ -313,7 +311,6 @@ static bool read_easings(animator *animator, const dae_element *sampler, curve *
     }
     if (MIN(curve->tangents[0].count, curve->tangents[1].count) < curve->key_count)
         curve->tangents[0].count = curve->tangents[1].count = 0;
-    return true;
 }
 
 static bool add_curve(animator *animator, const dae_element *channel)
@@ -335,9 +332,10 @@ static bool add_curve(animator *animator, const dae_element *channel)
         DAE_WARN(document, TUMBLE_WARNING_SYNTAX,
                  "the keys for '%.300s' are damaged; only the first %zu are used",
                  dae_get(channel, DAE_TARGET), curve.key_count);
-    return curve.key_count == 0 ||
-           (read_easings(animator, sampler, &curve) && LIST_ADD(animator->curves, curve)) ||
-           reader_out_of_memory(document->reader);
+    if (curve.key_count == 0)
+        return true;
+    read_easings(animator, sampler, &curve);
+    return ARENA_ADD(document->arena, animator->curves, curve);
 }
 
 // Animations nest. The parent may also be a library.
@@ -403,8 +401,8 @@ static bool bake(animator *animator, const sampling *sampling, bake_sampler *sam
         for (size_t key = 0; key < curve->key_count; key++) {
             const double seconds = CLAMP(key_time(curve, key), animator->start, animator->end);
             baker->has_steps |= animator->easings.items[curve->first_easing + key] == EASE_STEP;
-            if (!LIST_ADD(baker->key_times, seconds - animator->start))
-                return reader_out_of_memory(baker->reader);
+            if (!ARENA_ADD(baker->reader->arena, baker->key_times, seconds - animator->start))
+                return false;
         }
     return bake_track(baker, sampling->track, sampler, sampling);
 }
@@ -421,8 +419,8 @@ static bool bake_node(animator *animator, dae_target *target, sampling *sampling
     }
     DAE_FOR_EACH (child, animator->document, target->element, NULL) {
         const step step = step_of(child);
-        if (step.kind != NO_STEP && !LIST_ADD(animator->steps, step))
-            return reader_out_of_memory(reader);
+        if (step.kind != NO_STEP)
+            ARENA_ADD(reader->arena, animator->steps, step);
     }
     static const uint32_t offsets[] = {TRS_TRANSLATION, TRS_ROTATION, TRS_SCALE, TRS_SIZE};
     for (int i = 0; i < 3; i++) {
@@ -578,12 +576,6 @@ bool dae_add_clips(dae_document *document, dae_target *targets, size_t target_co
         return true;
     qsort(targets, target_count, sizeof *targets, compare_targets);
     animator animator = {document, targets, target_count, .baker.reader = document->reader};
-    const bool is_added =
-        add_listed_clips(&animator) &&
-        (document->reader->scene->rig.clips.count || add_unlisted_clips(&animator));
-    baker_free(&animator.baker);
-    LIST_FREE(animator.curves);
-    LIST_FREE(animator.easings);
-    LIST_FREE(animator.steps);
-    return is_added;
+    return add_listed_clips(&animator) &&
+           (document->reader->scene->rig.clips.count || add_unlisted_clips(&animator));
 }

@@ -34,20 +34,19 @@ typedef struct placed_node {
 // The nodes that go by one name are chained, from the last to the first.
 typedef struct name_link {
     uint32_t node;
-    uint32_t next; // One more than the place of the next link, or 0.
+    uint32_t next; // The place of the next link, or NO_VALUE.
 } name_link;
 
 typedef struct assembler {
     dae_document document;
     dae_effects effects;
     dae_meshes meshes;
-    LIST_OF(tally) tallies;
-    LIST_OF(placed_node) nodes;
-    LIST_OF(dae_target) targets;
-    // Made for the first skin: every sid, id and name of a node, after a letter that says which.
-    name_table node_names;
-    LIST_OF(uint32_t) first_links; // For each of those names, as a link's `next`.
-    LIST_OF(name_link) links;
+    ARENA_LIST(tally) tallies;
+    ARENA_LIST(placed_node) nodes;
+    ARENA_LIST(dae_target) targets;
+    // Made for the first skin: the first link of every sid, id and name of a node.
+    key_table node_names;
+    ARENA_LIST(name_link) links;
 } assembler;
 
 // Nodes
@@ -64,8 +63,8 @@ static dae_element *node_of_child(dae_document *document, dae_element *child)
 static bool count_nodes(assembler *assembler, dae_element *node, uint32_t depth)
 {
     dae_document *document = &assembler->document;
-    if (!LIST_ADD(assembler->tallies, (tally){.is_open = true}))
-        return reader_out_of_memory(document->reader);
+    if (!ARENA_ADD(document->arena, assembler->tallies, (tally){.is_open = true}))
+        return false;
     node->memo = (uint32_t)assembler->tallies.count;
     tally own = {.node_count = 1, .height = 1};
     DAE_FOR_EACH (child, document, node, NULL) {
@@ -109,9 +108,9 @@ static bool place_node(assembler *assembler, const dae_element *element, uint32_
     reader->scene->nodes[node].is_joint = strcmp(dae_get(element, DAE_TYPE), "JOINT") == 0;
     const placed_node placed = {
         element, .scope = starts_scope ? node : assembler->nodes.items[parent].scope};
-    if (!LIST_ADD(assembler->nodes, placed) ||
-        !LIST_ADD(assembler->targets, (dae_target){element, .node = node}))
-        return reader_out_of_memory(reader);
+    if (!ARENA_ADD(document->arena, assembler->nodes, placed) ||
+        !ARENA_ADD(document->arena, assembler->targets, (dae_target){element, .node = node}))
+        return false;
     DAE_FOR_EACH (child, document, element, NULL) {
         const dae_element *below = node_of_child(document, child);
         if (!below)
@@ -129,31 +128,23 @@ static bool place_node(assembler *assembler, const dae_element *element, uint32_
 // The attributes by which a skin may name a node, from the likeliest.
 static const dae_attribute JOINT_NAMINGS[] = {DAE_SID, DAE_ID, DAE_NAME};
 
-typedef char node_key[DAE_MAX_NAME + 1];
-
-static const char *key_of(node_key key, dae_attribute attribute, const char *name)
+static table_key node_key(dae_attribute attribute, const char *name)
 {
-    snprintf(key, sizeof(node_key), "%c%.*s", 'a' + attribute, DAE_MAX_NAME - 1, name);
-    return key;
+    return (table_key){attribute, name, strnlen(name, DAE_MAX_NAME - 1)};
 }
 
-// Returns false when out of memory.
 static bool index_node_names(assembler *assembler)
 {
+    arena *arena = assembler->document.arena;
     for (uint32_t node = 1; node < assembler->nodes.count; node++)
         for (size_t i = 0; i < COUNT_OF(JOINT_NAMINGS); i++) {
-            node_key key;
             const char *name = dae_get(assembler->nodes.items[node].element, JOINT_NAMINGS[i]);
-            const uint32_t number =
-                name_table_add(&assembler->node_names, key_of(key, JOINT_NAMINGS[i], name));
-            if (number == NO_NAME ||
-                (number == assembler->first_links.count && !LIST_ADD(assembler->first_links, 0)) ||
-                !LIST_ADD(assembler->links,
-                          (name_link){node, assembler->first_links.items[number]}))
-                return false;
-            assembler->first_links.items[number] = (uint32_t)assembler->links.count;
+            const uint32_t next =
+                key_table_set(arena, &assembler->node_names, node_key(JOINT_NAMINGS[i], name),
+                              (uint32_t)assembler->links.count);
+            ARENA_ADD(arena, assembler->links, (name_link){node, next});
         }
-    return true;
+    return !arena->has_failed;
 }
 
 // Where a skin's joints are looked for. Characters share their joints' sids, and a library's node
@@ -168,14 +159,12 @@ typedef struct skeleton {
 static uint32_t find_node(assembler *assembler, const skeleton *skeleton, dae_attribute attribute,
                           const char *name)
 {
-    node_key key;
-    const uint32_t number = name_table_find(&assembler->node_names, key_of(key, attribute, name));
     const placed_node *nodes = assembler->nodes.items;
     uint32_t best = NO_NODE, best_score = 0;
-    for (uint32_t next = number == NO_NAME ? 0 : assembler->first_links.items[number];
-         next && dae_spend(&assembler->document, 1 + skeleton->root_count / 8);
-         next = assembler->links.items[next - 1].next) {
-        const uint32_t node = assembler->links.items[next - 1].node;
+    for (uint32_t next = key_table_find(&assembler->node_names, node_key(attribute, name));
+         next != NO_VALUE && dae_spend(&assembler->document, 1 + skeleton->root_count / 8);
+         next = assembler->links.items[next].next) {
+        const uint32_t node = assembler->links.items[next].node;
         uint32_t score = nodes[node].scope == skeleton->scope;
         for (size_t i = 0; i < skeleton->root_count; i++)
             score |= skeleton->roots[i] <= node && node < nodes[skeleton->roots[i]].end ? 2 : 0;
@@ -233,7 +222,7 @@ static bool add_joints(assembler *assembler, const dae_element *instance, const 
     dae_document *document = &assembler->document;
     reader *reader = document->reader;
     if (!assembler->links.count && !index_node_names(assembler))
-        return reader_out_of_memory(reader);
+        return false;
     const skeleton skeleton = find_skeleton(assembler, instance, scope);
     double rows[12] = {[0] = 1, [5] = 1, [10] = 1};
     dae_numbers(dae_child(document, shape->skin, "bind_shape_matrix"), rows, 12);
@@ -280,12 +269,10 @@ static bool add_morph_weights(assembler *assembler, const dae_shape *shape, uint
         values[i] = fabs(weight) < MESH_MAX_COORDINATE ? weight : 0;
     }
     for (uint32_t i = 0; i < shape->target_count; i++)
-        if (!rig_add_morph(&document->reader->scene->rig, *first + i, ""))
-            return reader_out_of_memory(document->reader);
-    return !source ||
-           LIST_ADD(assembler->targets,
-                    (dae_target){source, NO_NODE, *first, shape->target_count}) ||
-           reader_out_of_memory(document->reader);
+        if (!reader_add_morph(document->reader, *first + i, ""))
+            return false;
+    return !source || ARENA_ADD(document->arena, assembler->targets,
+                                (dae_target){source, NO_NODE, *first, shape->target_count});
 }
 
 // `*part` is one more than the number of the node's part, or 0 until the node shows something.
@@ -442,18 +429,8 @@ static bool assemble_scene(assembler *assembler)
 
 bool collada_read(reader *reader)
 {
-    assembler assembler = {.document.reader = reader};
+    assembler assembler = {.document = {reader, .arena = reader->arena}};
     assembler.effects.document = assembler.meshes.document = &assembler.document;
     assembler.meshes.effects = &assembler.effects;
-    const bool is_read = dae_document_read(&assembler.document) && assemble_scene(&assembler);
-    dae_meshes_free(&assembler.meshes);
-    dae_effects_free(&assembler.effects);
-    dae_document_free(&assembler.document);
-    name_table_free(&assembler.node_names);
-    LIST_FREE(assembler.tallies);
-    LIST_FREE(assembler.nodes);
-    LIST_FREE(assembler.targets);
-    LIST_FREE(assembler.first_links);
-    LIST_FREE(assembler.links);
-    return is_read;
+    return dae_document_read(&assembler.document) && assemble_scene(&assembler);
 }

@@ -1,5 +1,6 @@
 #include "load/collada/document.h"
 
+#include "base/hash.h"
 #include "load/xml/xml.h"
 
 // Of the file's progress; building its scene is the rest.
@@ -70,27 +71,19 @@ dae_element *dae_path(dae_document *document, const dae_element *from, const cha
     return NULL;
 }
 
-typedef char id_key[2 * DAE_MAX_NAME];
-
-// Returns the key's length.
-static size_t make_key(id_key key, const char *name, const char *id)
+static table_key id_key(const char *name, const char *id)
 {
-    const size_t name_length = strnlen(name, DAE_MAX_NAME - 1);
-    const size_t id_length = strnlen(id, DAE_MAX_NAME - 1);
-    memcpy(key, name, name_length);
-    key[name_length] = ' ';
-    memcpy(key + name_length + 1, id, id_length);
-    key[name_length + 1 + id_length] = 0;
-    return name_length + 1 + id_length;
+    return (table_key){hash_bytes(HASH_START, name, strlen(name)), id,
+                       strnlen(id, DAE_MAX_NAME - 1)};
 }
 
 dae_element *dae_find(dae_document *document, const char *name, const char *id)
 {
-    id_key key;
-    if (!dae_spend(document, 1 + make_key(key, name, id + (*id == '#')) / 8))
+    const table_key key = id_key(name, id + (*id == '#'));
+    if (!dae_spend(document, 1 + (strlen(name) + 1 + key.size) / 8))
         return NULL;
-    const uint32_t number = name_table_find(&document->ids, key);
-    return number == NO_NAME ? NULL : document->named.items[number];
+    const uint32_t number = key_table_find(&document->ids, key);
+    return number == NO_VALUE ? NULL : document->named.items[number];
 }
 
 dae_element *dae_source_of(dae_document *document, const dae_element *element, const char *name)
@@ -162,12 +155,13 @@ bool dae_next_name(dae_document *document, const char **list, char name[DAE_MAX_
 
 typedef struct parser {
     dae_document *document;
-    uint64_t offset;         // Of the next byte to read.
+    uint64_t offset; // Of the next byte to read.
+    uint32_t element_count;
     dae_element *open;       // The innermost element that has not ended.
     dae_element *last_child; // Of that element so far.
 } parser;
 
-static dae_element *create_element(const xml_tag *tag)
+static dae_element *create_element(arena *arena, const xml_tag *tag)
 {
     const char *values[DAE_ATTRIBUTE_COUNT] = {0};
     size_t lengths[DAE_ATTRIBUTE_COUNT] = {0};
@@ -180,7 +174,7 @@ static dae_element *create_element(const xml_tag *tag)
                 lengths[i] = strnlen(pair[1], DAE_MAX_NAME - 1);
                 size += lengths[i] + 1;
             }
-    dae_element *element = calloc(1, sizeof *element + size);
+    dae_element *element = arena_zeroed(arena, sizeof *element + size, 1);
     if (!element)
         return NULL;
     memcpy(element->strings, tag->name, name_length);
@@ -193,34 +187,17 @@ static dae_element *create_element(const xml_tag *tag)
     return element;
 }
 
-// Returns false when out of memory.
-static bool register_id(dae_document *document, dae_element *element)
-{
-    if (!*dae_get(element, DAE_ID))
-        return true;
-    id_key key;
-    make_key(key, element->strings, dae_get(element, DAE_ID));
-    const uint32_t number = name_table_add(&document->ids, key);
-    if (number >= document->named.count)
-        return number != NO_NAME && LIST_ADD(document->named, element);
-    document->named.items[number] = element;
-    return true;
-}
-
 static bool start_element(void *context, const xml_tag *tag)
 {
     parser *parser = context;
     dae_document *document = parser->document;
-    const uint32_t number = document->last ? document->last->number + 1 : 0;
-    if (!reader_check_count(document->reader, number, "XML elements"))
+    if (!reader_check_count(document->reader, parser->element_count, "XML elements"))
         return false;
-    dae_element *element = create_element(tag);
+    dae_element *element = create_element(document->arena, tag);
     if (!element)
-        return reader_out_of_memory(document->reader);
-    element->number = number;
+        return false;
+    element->number = parser->element_count++;
     element->parent = parser->open;
-    element->previous = document->last;
-    document->last = element;
     if (parser->last_child)
         parser->last_child->next_sibling = element;
     else
@@ -233,7 +210,11 @@ static bool start_element(void *context, const xml_tag *tag)
         element->source = dae_source_of(document, element, is_vertex ? "vertices" : "source");
     else if (dae_is(element, "channel"))
         element->source = dae_source_of(document, element, "sampler");
-    return register_id(document, element) || reader_out_of_memory(document->reader);
+    const char *id = dae_get(element, DAE_ID);
+    if (*id && ARENA_ADD(document->arena, document->named, element))
+        key_table_set(document->arena, &document->ids, id_key(element->strings, id),
+                      (uint32_t)document->named.count - 1);
+    return true;
 }
 
 // A word that is no number becomes NaN or -1, which costs whatever uses it.
@@ -259,12 +240,13 @@ static bool end_element(void *context, const xml_tag *tag)
         return true;
     if (tag->variant != TEXT)
         return parse_numbers(parser, tag, tag->variant == REALS ? NUMBER_FLOAT64 : NUMBER_INT32,
-                             &element->numbers);
+                             &element->numbers) &&
+               arena_keep(parser->document->arena, element->numbers.items);
     size_t length = tag->length;
     while (length > 0 && (unsigned char)tag->text[length - 1] <= ' ')
         length--;
-    element->text = strndup(tag->text, length);
-    return element->text || reader_out_of_memory(parser->document->reader);
+    element->text = arena_text(parser->document->arena, tag->text, length);
+    return element->text;
 }
 
 // Adds a <p> or an <h> to the primitive that is open.
@@ -275,27 +257,23 @@ static bool end_indices(void *context, const xml_tag *tag)
     if (tag->length == 0)
         return true;
     if (!parser->open->indices)
-        parser->open->indices = calloc(1, sizeof(dae_indices));
+        parser->open->indices = arena_zeroed(reader->arena, 1, sizeof(dae_indices));
     dae_indices *indices = parser->open->indices;
-    if (!indices)
-        return reader_out_of_memory(reader);
     number_array list;
-    if (!parse_numbers(parser, tag, NUMBER_INT32, &list))
+    if (!indices || !parse_numbers(parser, tag, NUMBER_INT32, &list))
         return false;
-    bool has_memory = true;
     if (indices->values.items) {
-        has_memory = LIST_APPEND(indices->values, list.items, list.count);
+        ARENA_APPEND(reader->arena, indices->values, list.items, list.count);
         free(list.items);
     } else {
-        indices->values.items = list.items;
-        indices->values.count = indices->values.capacity = list.count;
+        indices->values.items = arena_keep(reader->arena, list.items);
+        indices->values.count = indices->values.room = list.count;
     }
     if (list.count > INT32_MAX)
         return reader_check_count(reader, list.count, "indices");
     parser->document->has_indices = true;
     const int32_t length = (int32_t)list.count;
-    return (has_memory && LIST_ADD(indices->lengths, tag->variant == HOLE ? -length : length)) ||
-           reader_out_of_memory(reader);
+    return ARENA_ADD(reader->arena, indices->lengths, tag->variant == HOLE ? -length : length);
 }
 
 enum { TOP, ANY, POLYGON_WITH_HOLES, LEAF };
@@ -372,22 +350,4 @@ bool dae_document_read(dae_document *document)
     document->is_from_sketchup = strstr(document->tool, "SketchUp");
     return document->root ||
            reader_fail(reader, TUMBLE_ERROR_FORMAT, "is XML, but has no COLLADA element");
-}
-
-void dae_document_free(dae_document *document)
-{
-    while (document->last) {
-        dae_element *element = document->last;
-        document->last = element->previous;
-        if (element->indices) {
-            LIST_FREE(element->indices->values);
-            LIST_FREE(element->indices->lengths);
-        }
-        free(element->indices);
-        free(element->numbers.items);
-        free(element->text);
-        free(element);
-    }
-    name_table_free(&document->ids);
-    LIST_FREE(document->named);
 }

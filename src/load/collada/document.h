@@ -4,7 +4,6 @@
 // path through a broken file needs one test, at its end.
 #pragma once
 
-#include "base/name_table.h"
 #include "load/reader.h"
 #include "load/text/number_array.h"
 
@@ -21,13 +20,12 @@ typedef enum dae_attribute {
 // The <p> and <h> lists of one primitive, end to end. A mesh may have millions of these lists, so
 // they are not elements of the tree.
 typedef struct dae_indices {
-    LIST_OF(int32_t) values;  // A word that is no index is -1.
-    LIST_OF(int32_t) lengths; // Of each list, in values. A hole's length is negated.
+    ARENA_LIST(int32_t) values;  // A word that is no index is -1.
+    ARENA_LIST(int32_t) lengths; // Of each list, in values. A hole's length is negated.
 } dae_indices;
 
 typedef struct dae_element {
     struct dae_element *parent, *first_child, *next_sibling;
-    struct dae_element *previous; // In the order of the start tags.
     // For an <input> or a <channel>, its source if that came earlier. Some exporters use the same
     // ids in every mesh, and mean the latest.
     struct dae_element *source;
@@ -42,14 +40,16 @@ typedef struct dae_element {
     char strings[]; // The element's name, and then the attributes' values.
 } dae_element;
 
-// Set the reader, and zero the rest.
+// Set the reader and the arena, and zero the rest.
 typedef struct dae_document {
     reader *reader;
-    dae_element *root, *last;
-    name_table ids;        // Each as "name id": exporters reuse an id across libraries.
-    LIST_OF(void *) named; // The dae_element for each of those ids.
-    const char *tool;      // The program that wrote the file, or "".
-    bool is_from_blender;  // Then the colours are linear.
+    arena *arena; // The reader's.
+    dae_element *root;
+    key_table
+        ids; // From an element's name and id together: exporters reuse an id across libraries.
+    ARENA_LIST(dae_element *) named; // The elements that have ids.
+    const char *tool;                // The program that wrote the file, or "".
+    bool is_from_blender;            // Then the colours are linear.
     bool is_from_sketchup;
     bool has_indices;  // Some primitive has indices.
     int64_t work_left; // See dae_spend().
@@ -57,7 +57,6 @@ typedef struct dae_document {
 
 // A document whose XML is damaged keeps what came before the damage, with a warning.
 bool dae_document_read(dae_document *document);
-void dae_document_free(dae_document *document);
 
 // Elements refer to each other freely, so a small file can ask for any amount of work. Each step of
 // a search and each number that is copied is paid from an allowance that grows with the file. Once

@@ -153,10 +153,10 @@ static void decode_hex(dae_element *element)
             *byte = (char)(digit_count++ % 2 ? *byte | digit : digit << 4);
     }
     element->memo = (uint32_t)(digit_count / 2);
-    element->text = element->memo ? element->text : (free(element->text), NULL);
+    element->text = element->memo ? element->text : NULL;
 }
 
-static bool request_image(conversion *to, const sampler *sampler, texture_request request)
+static void request_image(conversion *to, const sampler *sampler, texture_request request)
 {
     dae_document *document = to->document;
     request.material = to->converted.number;
@@ -174,30 +174,30 @@ static bool request_image(conversion *to, const sampler *sampler, texture_reques
         DAE_WARN(document, TUMBLE_WARNING_MISSING_FILE,
                  "texture '%.300s' has no image; it is left out",
                  dae_get(sampler->texture, DAE_TEXTURE));
-        return true;
+        return;
     }
-    return LIST_ADD(to->effects->requests, request) || reader_out_of_memory(document->reader);
+    ARENA_ADD(document->arena, to->effects->requests, request);
 }
 
 // The first map that is added chooses the mesh's first set of texture coordinates.
-static bool add_map(conversion *to, const sampler *sampler, map_kind map, texture_role role)
+static void add_map(conversion *to, const sampler *sampler, map_kind map, texture_role role)
 {
     if (!sampler->texture)
-        return true;
+        return;
     const char *name = dae_get(sampler->texture, DAE_TEXCOORD),
                **names = to->converted.texcoord_names;
     const bool is_second = names[0] && *name && strcmp(names[0], name) != 0;
     names[is_second] = names[is_second] ? names[is_second] : name;
     to->material.maps[map] = sampler->map;
     to->material.maps[map].is_on_second_set = is_second;
-    return request_image(to, sampler, (texture_request){.role = role, .map = map});
+    request_image(to, sampler, (texture_request){.role = role, .map = map});
 }
 
-static bool add_mask(conversion *to, const sampler *mask)
+static void add_mask(conversion *to, const sampler *mask)
 {
     const char **names = to->converted.texcoord_names;
     names[0] = names[0] ? names[0] : dae_get(mask->texture, DAE_TEXCOORD);
-    return request_image(
+    request_image(
         to, mask,
         (texture_request){.role = TEXTURE_MASK, .has_placement = true, .placement = mask->map});
 }
@@ -226,7 +226,7 @@ static float find_opacity(const conversion *from, const char *mode)
     return strstr(mode, "ZERO") ? 1 - amount : amount;
 }
 
-static bool convert_transparency(conversion *to, const sampler *diffuse)
+static void convert_transparency(conversion *to, const sampler *diffuse)
 {
     dae_document *document = to->document;
     material *material = &to->material;
@@ -241,7 +241,9 @@ static bool convert_transparency(conversion *to, const sampler *diffuse)
         const bool is_own_alpha =
             mask.image == diffuse->image ||
             (*file && strcmp(file, image_file(document, diffuse->image)) == 0);
-        return is_own_alpha || add_mask(to, &mask);
+        if (!is_own_alpha)
+            add_mask(to, &mask);
+        return;
     }
     if (transparent || find_value(to, "transparency")) {
         material->opacity = find_opacity(to, dae_get(transparent, DAE_OPAQUE));
@@ -253,7 +255,6 @@ static bool convert_transparency(conversion *to, const sampler *diffuse)
     // Exporters disagree on which end of the scale is solid, and nobody means invisible.
     if (material->opacity < 0.004f || material->opacity > 0.996f)
         material->opacity = 1;
-    return true;
 }
 
 // Materials
@@ -266,7 +267,7 @@ static const char *base_property(const conversion *from)
     return dae_child(from->document, from->shader, "emission") ? "emission" : "transparent";
 }
 
-static bool convert_shader(conversion *to)
+static void convert_shader(conversion *to)
 {
     material *material = &to->material;
     pbr *pbr = &material->pbr;
@@ -294,11 +295,13 @@ static bool convert_shader(conversion *to)
     material->opacity = base[3];
     pbr_from_phong(pbr, &phong);
     pbr->is_emission_mapped = emissive.texture && !pbr->is_unlit;
-    return add_map(to, &diffuse, MAP_BASE_COLOR, TEXTURE_COLOR) &&
-           convert_transparency(to, &diffuse) &&
-           (pbr->is_unlit || (add_map(to, &bump, MAP_NORMAL, TEXTURE_NORMAL) &&
-                              add_map(to, &emissive, MAP_EMISSION, TEXTURE_PLAIN) &&
-                              add_map(to, &specular, MAP_REFLECTANCE, TEXTURE_PLAIN)));
+    add_map(to, &diffuse, MAP_BASE_COLOR, TEXTURE_COLOR);
+    convert_transparency(to, &diffuse);
+    if (pbr->is_unlit)
+        return;
+    add_map(to, &bump, MAP_NORMAL, TEXTURE_NORMAL);
+    add_map(to, &emissive, MAP_EMISSION, TEXTURE_PLAIN);
+    add_map(to, &specular, MAP_REFLECTANCE, TEXTURE_PLAIN);
 }
 
 // Collada itself draws both sides of every face.
@@ -324,8 +327,8 @@ static bool convert_material(conversion *to, const dae_element *element, bool hi
                  "material '%.300s' has no effect in the common profile; it is left plain", name);
     to->material = to->shader ? material_default() : material_colorless();
     to->material.is_single_sided = hides_backs || is_single_sided(to);
-    return convert_shader(to) &&
-           reader_add_material(document->reader, name, strlen(name), to->material);
+    convert_shader(to);
+    return reader_add_material(document->reader, name, strlen(name), to->material);
 }
 
 bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_backs,
@@ -335,8 +338,8 @@ bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_
     reader *reader = document->reader;
     uint32_t *memo = element ? &element->memo : &effects->default_memo;
     if (*memo == 0) {
-        if (!LIST_EXTEND(effects->materials, 2, 0))
-            return reader_out_of_memory(reader);
+        if (!ARENA_EXTEND(document->arena, effects->materials, 2))
+            return false;
         *memo = (uint32_t)effects->materials.count - 1;
         effects->materials.items[*memo - 1] = effects->materials.items[*memo] =
             (dae_material){.number = NOT_CONVERTED};
@@ -353,10 +356,4 @@ bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_
     }
     *converted = *known;
     return true;
-}
-
-void dae_effects_free(dae_effects *effects)
-{
-    LIST_FREE(effects->materials);
-    LIST_FREE(effects->requests);
 }

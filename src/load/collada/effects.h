@@ -15,14 +15,12 @@ typedef struct dae_effects {
     dae_document *document;
     // In pairs: as the file has the material, and with its backs hidden. A <material>'s memo is one
     // more than the place of its pair.
-    LIST_OF(dae_material) materials;
+    ARENA_LIST(dae_material) materials;
     uint32_t default_memo; // The same for the material of what has none.
-    LIST_OF(texture_request) requests;
+    ARENA_LIST(texture_request) requests;
 } dae_effects;
 
 // Converts a <material> on its first use. NULL gives the default material. `hides_backs` asks
 // for a copy that is single-sided.
 bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_backs,
                          dae_material *converted);
-
-void dae_effects_free(dae_effects *effects);

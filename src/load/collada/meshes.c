@@ -8,8 +8,6 @@
 #include "load/rigging.h"
 #include "mesh/triangulate/triangulate.h"
 
-#include <stdio.h>
-
 enum { MAX_INPUT_OFFSET = 255, MAX_CONTROLLER_DEPTH = 4 };
 
 // Primitives
@@ -94,11 +92,11 @@ typedef struct added_source {
 
 typedef struct maker {
     dae_document *document;
-    mesh_builder builder;
-    LIST_OF(added_source) sources;
+    arena *scratch;
+    mesh_builder *builder;
+    ARENA_LIST(added_source) sources;
     // For the primitives that have a list for each polygon: whole corners, with holes bridged.
-    LIST_OF(int32_t) indices, sizes;
-    rigging rigging;
+    ARENA_LIST(int32_t) indices, sizes;
 } maker;
 
 // Leaves the range empty for a source that is NULL or has no numbers.
@@ -116,10 +114,9 @@ static bool add_source(maker *maker, const dae_element *source, corner_property 
     const dae_values values = dae_values_of(maker->document, source, is_texcoord ? 2 : 3);
     const number_array numbers = {values.numbers, values.number_count, NUMBER_FLOAT64};
     if (values.count && dae_spend(maker->document, 3 * values.count) &&
-        !mesh_builder_add_values(&maker->builder, property, &numbers, values.stride, range))
+        !mesh_builder_add_values(maker->builder, property, &numbers, values.stride, range))
         return false;
-    return LIST_ADD(maker->sources, (added_source){source, property, *range}) ||
-           reader_out_of_memory(maker->document->reader);
+    return ARENA_ADD(maker->scratch, maker->sources, (added_source){source, property, *range});
 }
 
 // Rewrites the last polygon, whose outline and holes are the last `loop_count` of the sizes, as one
@@ -138,29 +135,27 @@ static bool bridge_holes(maker *maker, const primitive *primitive, value_range p
     // refused.
     bool can_bridge = sizes[0] > 0 && most <= LOAD_MAX_FACE_CORNERS &&
                       dae_spend(maker->document, count * loop_count / 4);
-    vector *corners = memory_allocate(count, sizeof *corners);
-    uint32_t *order = memory_allocate(most, sizeof *order);
-    bool has_memory = corners && order && LIST_RESERVE(maker->indices, most * stride);
+    SCOPED_FREE vector *corners = memory_allocate(count, sizeof *corners);
+    SCOPED_FREE uint32_t *order = memory_allocate(most, sizeof *order);
+    if (!corners || !order || !ARENA_RESERVE(maker->scratch, maker->indices, most * stride))
+        return false;
     int32_t *indices = maker->indices.items + first;
-    for (size_t i = 0; has_memory && can_bridge && i < count; i++) {
+    for (size_t i = 0; can_bridge && i < count; i++) {
         const uint32_t index = (uint32_t)indices[i * stride + primitive->offsets[CORNER_POSITION]];
         can_bridge = index < positions.count;
         if (can_bridge)
-            corners[i] = vector_from(maker->builder.positions.items[positions.first + index]);
+            corners[i] = vector_from(maker->builder->positions.items[positions.first + index]);
     }
-    if (has_memory && can_bridge) {
+    if (can_bridge) {
         int32_t *bridged = indices + count * stride;
         count = holes_bridge(order, corners, (const uint32_t *)sizes, (uint32_t)loop_count);
-        has_memory = count > 0;
         for (size_t i = 0; i < count; i++)
             memcpy(bridged + i * stride, indices + order[i] * stride, stride * sizeof *indices);
         memmove(indices, bridged, count * stride * sizeof *indices);
         maker->indices.count = first + count * stride;
     }
     sizes[0] = (int32_t)MIN(count, INT32_MAX);
-    free(corners);
-    free(order);
-    return has_memory;
+    return !can_bridge || count > 0;
 }
 
 // Fills the maker's indices and sizes. Returns false when out of memory.
@@ -173,7 +168,8 @@ static bool gather_lists(maker *maker, const primitive *primitive, value_range p
         const size_t length = (size_t)abs(from->lengths.items[i]),
                      size = length / primitive->stride;
         const size_t kept = size * primitive->stride;
-        if (!LIST_APPEND(maker->indices, list, kept) || !LIST_ADD(maker->sizes, (int32_t)size))
+        if (!ARENA_APPEND(maker->scratch, maker->indices, list, kept) ||
+            !ARENA_ADD(maker->scratch, maker->sizes, (int32_t)size))
             return false;
         list += length;
         loop_count++;
@@ -222,7 +218,7 @@ static bool add_primitive(maker *maker, const primitive *primitive, uint32_t slo
         input->index_count = index_count - primitive->offsets[property];
         input->stride = primitive->stride;
     }
-    return mesh_builder_add_polygons(&maker->builder, &batch);
+    return mesh_builder_add_polygons(maker->builder, &batch);
 }
 
 // In a file with no primitives at all, the vertices are a cloud of points.
@@ -237,7 +233,7 @@ static bool add_points(maker *maker, const dae_element *vertices)
                         &batch.inputs[property].values))
             return false;
     batch.count = batch.inputs[CORNER_POSITION].values.count;
-    return mesh_builder_add_polygons(&maker->builder, &batch);
+    return mesh_builder_add_polygons(maker->builder, &batch);
 }
 
 // Skins and morphs
@@ -274,7 +270,7 @@ static bool add_weights(maker *maker, const dae_shape *shape, uint32_t position_
             const uint32_t joint = (uint32_t)pair[joint_offset] + 1,
                            weight = (uint32_t)pair[weight_offset];
             if (joint < shape->joint_count && weight < weights.count &&
-                !rigging_add_weight(&maker->rigging, document->reader, position, joint,
+                !rigging_add_weight(document->reader, position, joint,
                                     (float)fmin(weights.numbers[weight * weights.stride], 1e9)))
                 return false;
         }
@@ -323,7 +319,7 @@ static bool add_target(maker *maker, const dae_element *target, uint32_t number,
     for (uint32_t i = 0; i < count; i++) {
         vector moved = vector_from(positions.numbers + i * positions.stride), turned = {0};
         if (!is_relative)
-            moved = vector_subtract(moved, vector_from(maker->builder.positions.items[i]));
+            moved = vector_subtract(moved, vector_from(maker->builder->positions.items[i]));
         if (!is_relative && vector_length(normals[i]) * vector_length(normals[count + i]) > 0)
             turned = vector_subtract(normals[count + i], normals[i]);
         if (!(vector_length(moved) < MESH_MAX_COORDINATE))
@@ -331,8 +327,7 @@ static bool add_target(maker *maker, const dae_element *target, uint32_t number,
         float offsets[2][3];
         vector_store_floats(offsets[0], moved);
         vector_store_floats(offsets[1], turned);
-        if (!rigging_add_offset(&maker->rigging, document->reader, i, number, offsets[0],
-                                offsets[1]))
+        if (!rigging_add_offset(document->reader, i, number, offsets[0], offsets[1]))
             return false;
     }
     return true;
@@ -342,7 +337,7 @@ static bool add_targets(maker *maker, const dae_element *mesh, dae_shape *shape,
                         uint32_t position_count)
 {
     dae_document *document = maker->document;
-    vector *normals = memory_allocate(position_count, 2 * sizeof *normals);
+    SCOPED_FREE vector *normals = memory_allocate(position_count, 2 * sizeof *normals);
     if (!normals)
         return reader_out_of_memory(document->reader);
     average_normals(document, mesh, normals, position_count);
@@ -350,18 +345,15 @@ static bool add_targets(maker *maker, const dae_element *mesh, dae_shape *shape,
     const char *ids =
         dae_names_of(document, dae_input(document, dae_child(document, shape->morph, "targets"),
                                          "MORPH_TARGET"));
-    bool is_added = true;
-    for (char id[DAE_MAX_NAME]; is_added && dae_next_name(document, &ids, id);
-         shape->target_count++) {
+    for (char id[DAE_MAX_NAME]; dae_next_name(document, &ids, id); shape->target_count++) {
         const dae_element *target = dae_child(document, dae_find(document, "geometry", id), "mesh");
         if (!target)
             DAE_WARN(document, TUMBLE_WARNING_BAD_INDEX,
                      "morph target '%.300s' is not in the file; it is left out", id);
-        is_added =
-            add_target(maker, target, shape->target_count, is_relative, normals, position_count);
+        if (!add_target(maker, target, shape->target_count, is_relative, normals, position_count))
+            return false;
     }
-    free(normals);
-    return is_added;
+    return true;
 }
 
 static bool fill_mesh(maker *maker, const dae_element *mesh, const primitive *primitives,
@@ -386,27 +378,24 @@ static bool fill_mesh(maker *maker, const dae_element *mesh, const primitive *pr
     return (document->has_indices || add_points(maker, vertices)) &&
            (!shape->skin || add_weights(maker, shape, positions.count)) &&
            (!shape->morph || add_targets(maker, mesh, shape, positions.count)) &&
-           rigging_finish(&maker->rigging, document->reader, shape->skin) &&
-           mesh_builder_finish(&maker->builder);
+           rigging_finish(document->reader, shape->skin) && mesh_builder_finish(maker->builder);
 }
 
 static bool make_mesh(dae_document *document, const dae_element *mesh, const primitive *primitives,
                       size_t primitive_count, dae_shape *shape)
 {
     reader *reader = document->reader;
-    maker maker = {document, .builder = {reader, .name = dae_label(mesh->parent)}};
-    const bool is_filled = fill_mesh(&maker, mesh, primitives, primitive_count, shape);
-    mesh_builder_free(&maker.builder);
-    rigging_free(&maker.rigging);
-    LIST_FREE(maker.sources);
-    LIST_FREE(maker.indices);
-    LIST_FREE(maker.sizes);
+    SCOPED(arena_free) arena scratch = {.parent = document->arena};
+    SCOPED(mesh_builder_free) mesh_builder builder = {reader, .name = dae_label(mesh->parent)};
+    if (!fill_mesh(&(maker){document, &scratch, .builder = &builder}, mesh, primitives,
+                   primitive_count, shape))
+        return false;
     if (!reader->mesh->deformation.deltas)
         shape->morph = NULL;
     shape->is_empty = mesh_element_count(reader->mesh) == 0;
     if (shape->is_empty)
         mesh_free(reader->mesh);
-    return is_filled && (shape->is_empty || reader_add_mesh(reader, &shape->mesh));
+    return shape->is_empty || reader_add_mesh(reader, &shape->mesh);
 }
 
 // Instances
@@ -465,8 +454,9 @@ typedef struct binder {
     const dae_element *table; // The <technique_common> that holds the <instance_material>s.
     dae_element *last_bound;
     bool hides_backs;
-    LIST_OF(primitive) primitives;
-    LIST_OF(uint32_t) materials;
+    arena *scratch;
+    ARENA_LIST(primitive) primitives;
+    ARENA_LIST(uint32_t) materials;
 } binder;
 
 static dae_element *find_bound_material(dae_document *document, binder *binder, const char *symbol)
@@ -504,10 +494,10 @@ static bool bind_primitive(dae_meshes *meshes, binder *binder, const dae_element
                                 DAE_INPUT_SET, ANY_SET);
     const primitive primitive =
         describe_primitive(document, element, sets, material.texcoord_names[1]);
-    return ((!primitive.kind || LIST_ADD(binder->primitives, primitive)) &&
-            ((!primitive.kind && document->has_indices) ||
-             LIST_ADD(binder->materials, material.number))) ||
-           reader_out_of_memory(document->reader);
+    if (primitive.kind)
+        ARENA_ADD(binder->scratch, binder->primitives, primitive);
+    return (!primitive.kind && document->has_indices) ||
+           ARENA_ADD(binder->scratch, binder->materials, material.number);
 }
 
 // Instances share a mesh when they bend it alike and choose the same texture coordinates.
@@ -520,20 +510,18 @@ static bool share_mesh(dae_meshes *meshes, const dae_element *mesh, const binder
         hash = hash_bytes(hash, (const void *)primitive->sources, sizeof primitive->sources);
         hash = hash_bytes(hash, primitive->offsets, sizeof primitive->offsets);
     }
-    char key[96];
-    snprintf(key, sizeof key, "%u %u %u %llx", mesh->number, shape->skin ? shape->skin->number : 0,
-             shape->morph ? shape->morph->number : 0, (unsigned long long)hash);
-    const uint32_t number = name_table_add(&meshes->keys, key);
-    if (number < meshes->made.count) {
+    arena *arena = meshes->document->arena;
+    const dae_element *const parts[] = {mesh, shape->skin, shape->morph};
+    const uint32_t count = (uint32_t)meshes->made.count,
+                   number = key_table_add(arena, &meshes->keys,
+                                          (table_key){hash, parts, sizeof parts}, count);
+    if (number < count) {
         *shape = meshes->made.items[number];
         return true;
     }
-    if (number == NO_NAME || !LIST_RESERVE(meshes->made, 1))
-        return reader_out_of_memory(meshes->document->reader);
-    const bool is_made = make_mesh(meshes->document, mesh, binder->primitives.items,
-                                   binder->primitives.count, shape);
-    meshes->made.items[meshes->made.count++] = *shape;
-    return is_made;
+    return make_mesh(meshes->document, mesh, binder->primitives.items, binder->primitives.count,
+                     shape) &&
+           ARENA_ADD(arena, meshes->made, *shape);
 }
 
 static bool convert_instance(dae_meshes *meshes, const dae_element *instance, dae_shape *shape)
@@ -543,39 +531,31 @@ static bool convert_instance(dae_meshes *meshes, const dae_element *instance, da
     const dae_element *mesh = find_mesh(document, instance, shape);
     if (!mesh)
         return true;
-    binder binder = {.table = dae_path(document, instance, "bind_material/technique_common"),
+    SCOPED(arena_free) arena scratch = {.parent = document->arena};
+    binder binder = {.scratch = &scratch,
+                     .table = dae_path(document, instance, "bind_material/technique_common"),
                      .hides_backs = has_back_faces(document, mesh)};
     bool is_done = document->has_indices || bind_primitive(meshes, &binder, mesh);
     DAE_FOR_EACH (element, document, mesh, NULL)
         is_done = is_done && (!element->indices || bind_primitive(meshes, &binder, element));
     // A search that was cut short may have missed slots that a shared mesh has.
-    if (is_done && dae_spend(document, 0))
-        is_done = share_mesh(meshes, mesh, &binder, shape) &&
-                  (shape->is_empty ||
-                   reader_add_bindings(document->reader, binder.materials.items,
-                                       (uint32_t)binder.materials.count, &shape->bindings));
-    LIST_FREE(binder.primitives);
-    LIST_FREE(binder.materials);
-    return is_done;
+    if (!is_done || !dae_spend(document, 0))
+        return is_done;
+    return share_mesh(meshes, mesh, &binder, shape) &&
+           (shape->is_empty ||
+            reader_add_bindings(document->reader, binder.materials.items,
+                                (uint32_t)binder.materials.count, &shape->bindings));
 }
 
 bool dae_meshes_convert(dae_meshes *meshes, dae_element *instance, dae_shape *shape)
 {
     if (instance->memo == 0) {
-        if (!convert_instance(meshes, instance, shape))
+        if (!convert_instance(meshes, instance, shape) ||
+            !ARENA_ADD(meshes->document->arena, meshes->shapes, *shape))
             return false;
-        if (!LIST_ADD(meshes->shapes, *shape))
-            return reader_out_of_memory(meshes->document->reader);
         instance->memo = (uint32_t)meshes->shapes.count;
     }
     assert(instance->memo <= meshes->shapes.count);
     *shape = meshes->shapes.items[instance->memo - 1];
     return true;
-}
-
-void dae_meshes_free(dae_meshes *meshes)
-{
-    LIST_FREE(meshes->shapes);
-    LIST_FREE(meshes->made);
-    name_table_free(&meshes->keys);
 }

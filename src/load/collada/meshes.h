@@ -17,13 +17,11 @@ typedef struct dae_shape {
 typedef struct dae_meshes {
     dae_document *document;
     dae_effects *effects;
-    LIST_OF(dae_shape) shapes; // An instance element's memo is one more than its place here.
-    name_table keys;           // One for each mesh that was made.
-    LIST_OF(dae_shape) made;   // For each key, without bindings.
+    ARENA_LIST(dae_shape) shapes; // An instance element's memo is one more than its place here.
+    key_table keys;               // The place in `made` of each mesh that was made.
+    ARENA_LIST(dae_shape) made;   // Without bindings.
 } dae_meshes;
 
 // Converts an instance element on its first use. A <geometry> stands for an instance of itself.
 // Whatever is broken is left out, with a warning.
 bool dae_meshes_convert(dae_meshes *meshes, dae_element *instance, dae_shape *shape);
-
-void dae_meshes_free(dae_meshes *meshes);

@@ -150,18 +150,7 @@ static bool have_same_times(const fbx_key *keys, const fbx_curve *a, const fbx_c
     return true;
 }
 
-static bool add_curve_times(const fbx_key *keys, const fbx_clip *clip, const fbx_curve *curve,
-                            baker *baker)
-{
-    if (!LIST_RESERVE(baker->key_times, curve->key_count))
-        return false;
-    for (uint32_t i = 0; i < curve->key_count; i++)
-        baker->key_times.items[baker->key_times.count++] =
-            CLAMP(keys[curve->first_key + i].seconds, clip->start, clip->stop) - clip->start;
-    return true;
-}
-
-bool fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
+void fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
                        const fbx_channel *channel, baker *baker)
 {
     const fbx_key *keys = animation->keys.items;
@@ -170,26 +159,27 @@ bool fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
                                      &channel->curves[1], &channel->curves[2]};
         for (size_t i = 0; i < COUNT_OF(curves); i++) {
             baker->has_steps |= curves[i]->has_steps;
-            if ((i == 0 || !have_same_times(keys, curves[i - 1], curves[i])) &&
-                !add_curve_times(keys, clip, curves[i], baker))
-                return false;
+            if (i > 0 && have_same_times(keys, curves[i - 1], curves[i]))
+                continue;
+            for (uint32_t k = 0; k < curves[i]->key_count; k++) {
+                const double seconds = keys[curves[i]->first_key + k].seconds;
+                ARENA_ADD(baker->reader->arena, baker->key_times,
+                          CLAMP(seconds, clip->start, clip->stop) - clip->start);
+            }
         }
     }
-    return true;
 }
 
 bool fbx_bake(const fbx_clip *clip, track track, bake_sampler *sampler, const void *context,
               baker *baker)
 {
-    const double *times = baker->key_times.items;
-    const bool has_start = baker->key_times.count > 0 && times[0] == 0;
-    if ((!has_start && !LIST_ADD(baker->key_times, 0)) ||
-        !LIST_ADD(baker->key_times, clip->stop - clip->start))
-        return reader_out_of_memory(baker->reader);
-    return bake_track(baker, track, sampler, context);
+    if (baker->key_times.count == 0 || baker->key_times.items[0] != 0)
+        ARENA_ADD(baker->reader->arena, baker->key_times, 0);
+    return ARENA_ADD(baker->reader->arena, baker->key_times, clip->stop - clip->start) &&
+           bake_track(baker, track, sampler, context);
 }
 
-// Reading keys. Each function that gives a bool gives false when out of memory.
+// Reading keys.
 
 // A key as both versions store it: with the handle after it, and the next key's handle before that.
 typedef struct stored_key {
@@ -292,20 +282,20 @@ static fbx_key resolve_key(const stored_key *keys, size_t count, size_t index,
 typedef struct curve_reader {
     fbx_animation *animation;
     const fbx_document *document;
-    LIST_OF(stored_key) stored; // Of the curve that is being read.
-    double earliest, latest;    // Of the keys of the clip that is being read, in seconds.
+    ARENA_LIST(stored_key) stored; // Of the curve that is being read.
+    double earliest, latest;       // Of the keys of the clip that is being read, in seconds.
 } curve_reader;
 
 // A key that is not a number, or is out of order, is left out.
-static bool store_key(curve_reader *in, stored_key key)
+static void store_key(curve_reader *in, stored_key key)
 {
     const bool is_in_order =
         in->stored.count == 0 ||
         key.ticks - in->stored.items[in->stored.count - 1].ticks > 0.5 + 1e-12 * fabs(key.ticks);
     key.weights[0] = saturate(key.weights[0]);
     key.weights[1] = saturate(key.weights[1]);
-    return !(fabs(key.ticks) < 1e19 && fabs(key.value) < 1e30 && is_in_order) ||
-           LIST_ADD(in->stored, key);
+    if (fabs(key.ticks) < 1e19 && fabs(key.value) < 1e30 && is_in_order)
+        ARENA_ADD(in->document->arena, in->stored, key);
 }
 
 static fbx_extrapolation read_extrapolation(const fbx_record *curve, const char *name)
@@ -318,15 +308,13 @@ static fbx_extrapolation read_extrapolation(const fbx_record *curve, const char 
 
 // Turns the stored keys into a curve. Exporters bake a key for every frame even where nothing
 // moves, and such a curve becomes a constant.
-static bool finish_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
+static void finish_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
 {
     fbx_animation *animation = in->animation;
     const size_t count = in->stored.count;
     in->stored.count = 0;
-    if (count == 0)
-        return true;
-    if (!LIST_RESERVE(animation->keys, count))
-        return false;
+    if (count == 0 || !ARENA_RESERVE(in->document->arena, animation->keys, count))
+        return;
     fbx_key *keys = animation->keys.items + animation->keys.count;
     bool is_constant = true, has_steps = false;
     for (size_t i = 0; i < count; i++) {
@@ -339,7 +327,7 @@ static bool finish_curve(curve_reader *in, const fbx_record *record, fbx_curve *
     in->latest = fmax(in->latest, keys[count - 1].seconds);
     curve->constant = keys[0].value;
     if (is_constant || count == 1)
-        return true;
+        return;
     *curve = (fbx_curve){
         .first_key = (uint32_t)animation->keys.count,
         .key_count = (uint32_t)count,
@@ -348,7 +336,6 @@ static bool finish_curve(curve_reader *in, const fbx_record *record, fbx_curve *
         .has_steps = has_steps,
     };
     animation->keys.count += count;
-    return true;
 }
 
 // A key's four attributes are floats. Since version 7.2, text gives their bits as integers.
@@ -394,7 +381,7 @@ static stored_key decode_attributes(uint32_t flags, const uint32_t bits[4])
 }
 
 // Version 7 has an array of times and one of values. Runs of keys share flags and attributes.
-static bool read_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
+static void read_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
 {
     const number_array times = fbx_child_array(record, "KeyTime"),
                        values = fbx_child_array(record, "KeyValueFloat"),
@@ -413,10 +400,9 @@ static bool read_curve(curve_reader *in, const fbx_record *record, fbx_curve *cu
         }
         key.ticks = number_array_at(&times, i);
         key.value = number_array_at(&values, i);
-        if (!store_key(in, key))
-            return false;
+        store_key(in, key);
     }
-    return finish_curve(in, record, curve);
+    finish_curve(in, record, curve);
 }
 
 // The letters say which handles have a weight: All, the Right one, the next key's Left one, or
@@ -453,7 +439,7 @@ static void read_listed_handles(fbx_values *list, stored_key *key, double versio
 
 // Version 6 has one list. Each key is a time, a value, a letter for Constant, Linear or cUbic, and
 // that mode's parameters.
-static bool read_listed_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
+static void read_listed_curve(curve_reader *in, const fbx_record *record, fbx_curve *curve)
 {
     const double version = fbx_child_number(record, "KeyVer", 4005);
     curve->constant = fbx_child_number(record, "Default", NAN);
@@ -469,47 +455,50 @@ static bool read_listed_curve(curve_reader *in, const fbx_record *record, fbx_cu
             key.mode = KEY_CUBIC;
             read_listed_handles(&list, &key, version);
         } else if (letter != 'L') {
-            return finish_curve(in, record, curve);
+            break;
         }
-        if (!store_key(in, key))
-            return false;
+        store_key(in, key);
     }
+    finish_curve(in, record, curve);
 }
 
 // Reading clips.
 
-static uint64_t channel_key(const fbx_animation *animation, size_t clip, const fbx_object *target)
+static table_key channel_key(const fbx_animation *animation, size_t clip, const fbx_object *target,
+                             fbx_string property)
 {
-    return (uint64_t)clip << 32 | fbx_index_of(animation->document, target);
+    return fbx_key_of((uint64_t)clip << 32 | fbx_index_of(animation->document, target), property);
 }
 
 const fbx_channel *fbx_find_channel(const fbx_animation *animation, const fbx_clip *clip,
                                     const fbx_object *target, fbx_string property)
 {
-    const uint64_t key = channel_key(animation, (size_t)(clip - animation->clips.items), target);
-    const uint32_t index = fbx_map_find(&animation->lowest_channels, key, property);
-    return index == FBX_ABSENT ? NULL : &animation->channels.items[index];
+    const uint32_t index = key_table_find(
+        &animation->lowest_channels,
+        channel_key(animation, (size_t)(clip - animation->clips.items), target, property));
+    return index == NO_VALUE ? NULL : &animation->channels.items[index];
 }
 
 // Adds a channel to the clip that is being read, above any others of its property.
-static bool add_channel(fbx_animation *animation, fbx_channel channel)
+static void add_channel(fbx_animation *animation, fbx_channel channel)
 {
     const uint32_t index = (uint32_t)animation->channels.count;
-    const uint64_t key = channel_key(animation, animation->clips.count, channel.target);
-    uint32_t top = fbx_map_add(&animation->lowest_channels, key, channel.property, index);
-    channel.above = FBX_ABSENT;
+    arena *arena = animation->document->arena;
+    const table_key key =
+        channel_key(animation, animation->clips.count, channel.target, channel.property);
+    uint32_t top = key_table_add(arena, &animation->lowest_channels, key, index);
+    channel.above = NO_VALUE;
     channel.is_lowest = top == index;
-    if (top == FBX_ABSENT || !LIST_ADD(animation->channels, channel))
-        return false;
+    if (!ARENA_ADD(arena, animation->channels, channel))
+        return;
     for (int depth = 1; top != index && depth < MAX_LAYERS; depth++) {
         uint32_t *above = &animation->channels.items[top].above;
-        top = *above = *above == FBX_ABSENT ? index : *above;
+        top = *above = *above == NO_VALUE ? index : *above;
     }
-    return true;
 }
 
 // The keys' own span stands in for a range that is missing, or that misses all the keys.
-static bool add_clip(curve_reader *in, fbx_string name, double start_ticks, double stop_ticks)
+static void add_clip(curve_reader *in, fbx_string name, double start_ticks, double stop_ticks)
 {
     fbx_animation *animation = in->animation;
     const fbx_clip *last =
@@ -527,10 +516,10 @@ static bool add_clip(curve_reader *in, fbx_string name, double start_ticks, doub
     in->earliest = INFINITY;
     in->latest = -INFINITY;
     clip.has_keys = has_keys;
-    return LIST_ADD(animation->clips, clip);
+    ARENA_ADD(in->document->arena, animation->clips, clip);
 }
 
-static bool read_curve_node(curve_reader *in, const fbx_object *node, fbx_layer layer)
+static void read_curve_node(curve_reader *in, const fbx_object *node, fbx_layer layer)
 {
     static const char *const axes[3] = {"d|X", "d|Y", "d|Z"};
     fbx_channel channel = {
@@ -540,15 +529,15 @@ static bool read_curve_node(curve_reader *in, const fbx_object *node, fbx_layer 
 
     FBX_FOR_EACH_INPUT (link, node, FBX_CURVE) {
         const int axis = fbx_is(link->property, axes[2]) ? 2 : fbx_is(link->property, axes[1]);
-        if (fbx_claim(link->source) && !read_curve(in, link->source->record, &channel.curves[axis]))
-            return false;
+        if (fbx_claim(link->source))
+            read_curve(in, link->source->record, &channel.curves[axis]);
     }
-    return add_channel(in->animation, channel);
+    add_channel(in->animation, channel);
 }
 
 // The lowest layer replaces the values at rest, whatever it says. A layer's own weight may be among
 // the properties that it drives.
-static bool read_layer(curve_reader *in, const fbx_object *object, bool is_lowest)
+static void read_layer(curve_reader *in, const fbx_object *object, bool is_lowest)
 {
     enum { ADD, REPLACE, BLEND };
     const fbx_document *document = in->document;
@@ -566,31 +555,27 @@ static bool read_layer(curve_reader *in, const fbx_object *object, bool is_lowes
         fbx_object *curve = fbx_is(link->property, "Weight") && fbx_claim(link->source)
                                 ? fbx_first_input(link->source, FBX_CURVE)
                                 : NULL;
-        if (is_blended && curve && fbx_claim(curve) &&
-            !read_curve(in, curve->record, &layer.weight))
-            return false;
+        if (is_blended && curve && fbx_claim(curve))
+            read_curve(in, curve->record, &layer.weight);
     }
     FBX_FOR_EACH_INPUT (link, object, FBX_CURVE_NODE)
-        if (link->source->output && fbx_claim(link->source) &&
-            !read_curve_node(in, link->source, layer))
-            return false;
-    return true;
+        if (link->source->output && fbx_claim(link->source))
+            read_curve_node(in, link->source, layer);
 }
 
-static bool read_stack(curve_reader *in, const fbx_object *stack)
+static void read_stack(curve_reader *in, const fbx_object *stack)
 {
     const fbx_document *document = in->document;
     uint32_t count = 0;
     FBX_FOR_EACH_INPUT (link, stack, FBX_LAYER)
-        if (fbx_claim(link->source) && fbx_number(document, link->source, "Mute", 0) == 0 &&
-            !read_layer(in, link->source, count++ == 0))
-            return false;
-    return add_clip(in, stack->name, fbx_number(document, stack, "LocalStart", 0),
-                    fbx_number(document, stack, "LocalStop", 0));
+        if (fbx_claim(link->source) && fbx_number(document, link->source, "Mute", 0) == 0)
+            read_layer(in, link->source, count++ == 0);
+    add_clip(in, stack->name, fbx_number(document, stack, "LocalStart", 0),
+             fbx_number(document, stack, "LocalStop", 0));
 }
 
 // A property of version 6 is a record that is a curve, or whose children are its axes' curves.
-static bool read_take_property(curve_reader *in, const fbx_object *model, fbx_string property,
+static void read_take_property(curve_reader *in, const fbx_object *model, fbx_string property,
                                const fbx_record *record)
 {
     fbx_channel channel = {model,
@@ -598,26 +583,24 @@ static bool read_take_property(curve_reader *in, const fbx_object *model, fbx_st
                            {.weight.constant = 100},
                            {{.constant = NAN}, {.constant = NAN}, {.constant = NAN}},
                            .above = 0};
-    if (!read_listed_curve(in, record, &channel.curves[0]))
-        return false;
+    read_listed_curve(in, record, &channel.curves[0]);
     FBX_FOR_EACH (child, record) {
         const fbx_string axis = fbx_first_string(child->values);
         if (fbx_is(child->name, "Channel") && axis.length == 1 && *axis.start >= 'X' &&
-            *axis.start <= 'Z' && !read_listed_curve(in, child, &channel.curves[*axis.start - 'X']))
-            return false;
+            *axis.start <= 'Z')
+            read_listed_curve(in, child, &channel.curves[*axis.start - 'X']);
     }
-    return add_channel(in->animation, channel);
+    add_channel(in->animation, channel);
 }
 
-static bool read_take_model(curve_reader *in, const fbx_object *model, const fbx_record *record)
+static void read_take_model(curve_reader *in, const fbx_object *model, const fbx_record *record)
 {
     FBX_FOR_EACH (property, record) {
         const fbx_string name = fbx_first_string(property->values);
         if (!fbx_is(property->name, "Channel"))
             continue;
         if (!fbx_is(name, "Transform")) {
-            if (!read_take_property(in, model, name, property))
-                return false;
+            read_take_property(in, model, name, property);
             continue;
         }
         FBX_FOR_EACH (part, property) {
@@ -626,29 +609,28 @@ static bool read_take_model(curve_reader *in, const fbx_object *model, const fbx
                                     : fbx_is(letter, "R") ? "Lcl Rotation"
                                     : fbx_is(letter, "S") ? "Lcl Scaling"
                                                           : NULL;
-            if (full_name && !read_take_property(in, model, fbx_string_of(full_name), part))
-                return false;
+            if (full_name)
+                read_take_property(in, model, fbx_string_of(full_name), part);
         }
     }
-    return true;
 }
 
 // Version 6 has takes in place of stacks. Version 7 still lists the takes, but they are empty.
-static bool read_take(curve_reader *in, const fbx_record *take)
+static void read_take(curve_reader *in, const fbx_record *take)
 {
     const size_t channel_count = in->animation->channels.count;
     FBX_FOR_EACH (child, take) {
         fbx_values values = child->values;
         const fbx_object *model =
             fbx_is(child->name, "Model") ? fbx_next_object(in->document, &values) : NULL;
-        if (model && !read_take_model(in, model, child))
-            return false;
+        if (model)
+            read_take_model(in, model, child);
     }
     if (in->animation->channels.count == channel_count)
-        return true;
+        return;
     fbx_values range = fbx_values_of(fbx_child(take, "LocalTime"));
     const double start = fbx_next_number(&range, 0);
-    return add_clip(in, fbx_first_string(take->values), start, fbx_next_number(&range, 0));
+    add_clip(in, fbx_first_string(take->values), start, fbx_next_number(&range, 0));
 }
 
 // Since 2019 a file may choose a coarser tick, by any time code definition but 127.
@@ -667,19 +649,9 @@ bool fbx_animation_read(fbx_animation *animation, const fbx_document *document)
     *animation =
         (fbx_animation){.document = document, .ticks_per_second = find_ticks_per_second(root)};
     curve_reader in = {animation, document, .earliest = INFINITY, .latest = -INFINITY};
-    bool has_memory = true;
     FBX_FOR_EACH_OBJECT (stack, document, FBX_STACK)
-        has_memory = has_memory && read_stack(&in, stack);
+        read_stack(&in, stack);
     FBX_FOR_EACH (take, fbx_child(root, "Takes"))
-        has_memory = has_memory && read_take(&in, take);
-    LIST_FREE(in.stored);
-    return has_memory || reader_out_of_memory(document->reader);
-}
-
-void fbx_animation_free(fbx_animation *animation)
-{
-    LIST_FREE(animation->keys);
-    LIST_FREE(animation->channels);
-    LIST_FREE(animation->clips);
-    free(animation->lowest_channels.entries);
+        read_take(&in, take);
+    return !document->arena->has_failed;
 }

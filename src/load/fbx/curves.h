@@ -41,7 +41,7 @@ typedef struct fbx_channel {
     fbx_string property;
     fbx_layer layer;
     fbx_curve curves[3];
-    uint32_t above; // The channel of the same property in the next layer, or FBX_ABSENT.
+    uint32_t above; // The channel of the same property in the next layer, or NO_VALUE.
     bool is_lowest;
 } fbx_channel;
 
@@ -55,15 +55,13 @@ typedef struct fbx_clip {
 typedef struct fbx_animation {
     const fbx_document *document;
     double ticks_per_second;
-    LIST_OF(fbx_key) keys;
-    LIST_OF(fbx_channel) channels;
-    LIST_OF(fbx_clip) clips;
-    fbx_map lowest_channels;
+    ARENA_LIST(fbx_key) keys;
+    ARENA_LIST(fbx_channel) channels;
+    ARENA_LIST(fbx_clip) clips;
+    key_table lowest_channels;
 } fbx_animation;
 
-// Free the animation even after a failure.
 bool fbx_animation_read(fbx_animation *animation, const fbx_document *document);
-void fbx_animation_free(fbx_animation *animation);
 
 // Returns the property's channel in the clip's lowest layer that has one, or NULL.
 const fbx_channel *fbx_find_channel(const fbx_animation *animation, const fbx_clip *clip,
@@ -72,7 +70,7 @@ const fbx_channel *fbx_find_channel(const fbx_animation *animation, const fbx_cl
 static inline const fbx_channel *fbx_channel_above(const fbx_animation *animation,
                                                    const fbx_channel *channel)
 {
-    return channel->above == FBX_ABSENT ? NULL : &animation->channels.items[channel->above];
+    return channel->above == NO_VALUE ? NULL : &animation->channels.items[channel->above];
 }
 
 // From 0 to 1, at a time of the file's.
@@ -87,8 +85,8 @@ vector fbx_blend_at(const fbx_animation *animation, const fbx_channel *channel, 
                     vector rest, bool is_scale);
 
 // Gives the baker the key times of the layers from `channel` upward, counted from the clip's start.
-// `channel` may be NULL. Returns false when out of memory.
-bool fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
+// `channel` may be NULL.
+void fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
                        const fbx_channel *channel, baker *baker);
 
 // As bake_track(), with the clip's two ends among the key times.

@@ -8,7 +8,6 @@ typedef struct deformer_reader {
     fbx_deformers *deformers;
     const fbx_document *document;
     reader *reader;
-    rigging rigging;
     deformer *deformer;
     uint32_t target_count; // Of this mesh.
     bool has_bad_index;
@@ -56,7 +55,7 @@ static bool read_cluster(deformer_reader *in, const fbx_object *cluster, const a
     for (size_t i = 0; i < count; i++) {
         uint32_t position;
         if (find_position(in, &indices, i, &position) &&
-            !rigging_add_weight(&in->rigging, in->reader, position, in->deformer->joint_count,
+            !rigging_add_weight(in->reader, position, in->deformer->joint_count,
                                 (float)number_array_at(&weights, i)))
             return false;
     }
@@ -85,7 +84,7 @@ static bool read_skin(deformer_reader *in, const fbx_object *model, const fbx_ob
     FBX_FOR_EACH_INPUT (link, skin, FBX_CLUSTER)
         if (fbx_claim(link->source) && !read_cluster(in, link->source, &geometric))
             return false;
-    if (in->rigging.weights.count == 0)
+    if (in->reader->weights.count == 0)
         in->deformer->joint_count = 0;
     const fbx_string type = fbx_child_string(skin->record, "SkinningType");
     if (fbx_is(type, "DualQuaternion") || fbx_is(type, "Blend"))
@@ -143,8 +142,7 @@ static bool read_offsets(deformer_reader *in, const slider *slider, const fbx_re
         read_triple(turned, &normals, i, share);
         uint32_t position;
         if (find_position(in, &indices, i, &position) &&
-            !rigging_add_offset(&in->rigging, in->reader, position, in->target_count, moved,
-                                turned))
+            !rigging_add_offset(in->reader, position, in->target_count, moved, turned))
             return false;
     }
     return true;
@@ -168,10 +166,10 @@ static bool add_targets(deformer_reader *in, const slider *slider)
 {
     fbx_deformers *deformers = in->deformers;
     const uint32_t count = slider->shape_count;
-    if (count > 1 &&
-        fbx_map_add(&deformers->sliders, fbx_index_of(in->document, slider->object),
-                    slider->property, (uint32_t)deformers->targets.count) == FBX_ABSENT)
-        return reader_out_of_memory(in->reader);
+    if (count > 1)
+        key_table_add(in->reader->arena, &deformers->sliders,
+                      fbx_key_of(fbx_index_of(in->document, slider->object), slider->property),
+                      (uint32_t)deformers->targets.count);
     for (uint32_t i = 0, remaining = count - 1; i < count; i++) {
         const shape *shape = &slider->shapes[i];
         if (!shape->record)
@@ -189,10 +187,9 @@ static bool add_targets(deformer_reader *in, const slider *slider)
             return false;
         *weight = target_weight(&target, slider->rest);
         in->target_count++;
-        if (!LIST_ADD(deformers->targets, target) ||
-            !rig_add_morph(&in->reader->scene->rig, target.value,
-                           fbx_name_of(slider->object->name).text))
-            return reader_out_of_memory(in->reader);
+        if (!ARENA_ADD(in->reader->arena, deformers->targets, target) ||
+            !reader_add_morph(in->reader, target.value, fbx_name_of(slider->object->name).text))
+            return false;
     }
     return true;
 }
@@ -261,8 +258,7 @@ bool fbx_deformers_read(fbx_deformers *deformers, const fbx_object *model,
     *deformer = (struct deformer){.first_weight = (uint32_t)reader->scene->rig.values.count};
     deformer_reader in = {deformers, document, reader, .deformer = deformer};
     const bool is_read = read_skin(&in, model, geometry, mesh_node) && read_shapes(&in, geometry) &&
-                         rigging_finish(&in.rigging, reader, deformer->joint_count > 0);
-    rigging_free(&in.rigging);
+                         rigging_finish(reader, deformer->joint_count > 0);
     if (in.has_bad_index)
         FBX_WARN(document, model, TUMBLE_WARNING_BAD_INDEX,
                  "has a skin or a shape that names vertices past its %u; those are ignored",
@@ -293,26 +289,19 @@ bool fbx_deformers_bake(const fbx_deformers *deformers, const fbx_clip *clip, ba
     const fbx_animation *animation = deformers->nodes->animation;
     for (uint32_t i = 0; i < clip->channel_count; i++) {
         const fbx_channel *channel = &animation->channels.items[clip->first_channel + i];
-        const uint32_t first =
-            fbx_map_find(&deformers->sliders, fbx_index_of(animation->document, channel->target),
-                         channel->property);
-        if (first == FBX_ABSENT || !channel->is_lowest)
+        const uint32_t first = key_table_find(
+            &deformers->sliders,
+            fbx_key_of(fbx_index_of(animation->document, channel->target), channel->property));
+        if (first == NO_VALUE || !channel->is_lowest)
             continue;
         for (uint32_t k = 0; k < deformers->targets.items[first].remaining; k++) {
             const moving_target moving = {animation, clip, channel,
                                           &deformers->targets.items[first + k]};
             const track track = {.node = NO_NODE, .first_value = moving.target->value, .width = 1};
-            if (!fbx_add_key_times(animation, clip, channel, baker))
-                return reader_out_of_memory(baker->reader);
+            fbx_add_key_times(animation, clip, channel, baker);
             if (!fbx_bake(clip, track, sample_target, &moving, baker))
                 return false;
         }
     }
     return true;
-}
-
-void fbx_deformers_free(fbx_deformers *deformers)
-{
-    LIST_FREE(deformers->targets);
-    free(deformers->sliders.entries);
 }

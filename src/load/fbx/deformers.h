@@ -16,9 +16,9 @@ typedef struct fbx_target {
 // Set `nodes`, and zero the rest.
 typedef struct fbx_deformers {
     const fbx_nodes *nodes;
-    LIST_OF(fbx_target) targets;
-    fbx_map
-        sliders; // From an object and its property to the first target that the property drives.
+    ARENA_LIST(fbx_target) targets;
+    // From an object and its property to the first target that the property drives.
+    key_table sliders;
 } fbx_deformers;
 
 // Gives the reader's mesh, which has its positions, the deformation of `geometry`. Fills in all of
@@ -28,5 +28,3 @@ bool fbx_deformers_read(fbx_deformers *deformers, const fbx_object *model,
 
 // Adds the tracks that move shapes in this clip to the scene's latest clip.
 bool fbx_deformers_bake(const fbx_deformers *deformers, const fbx_clip *clip, baker *baker);
-
-void fbx_deformers_free(fbx_deformers *deformers);

@@ -3,21 +3,6 @@
 
 #include "load/fbx/tree.h"
 
-// A hash table from a number and a string together to a number. Zero is an empty table.
-typedef struct fbx_map {
-    struct fbx_map_entry *entries;
-    size_t count, capacity;
-} fbx_map;
-
-#define FBX_ABSENT UINT32_MAX
-
-// Returns the key's value, or FBX_ABSENT.
-uint32_t fbx_map_find(const fbx_map *map, uint64_t number, fbx_string string);
-
-// Gives a new key `value`. Returns the value that the key has now, or FBX_ABSENT when out of
-// memory.
-uint32_t fbx_map_add(fbx_map *map, uint64_t number, fbx_string string, uint32_t value);
-
 typedef enum fbx_kind {
     FBX_OTHER,
     FBX_MODEL, // A node of the scene. Before version 7 it also holds its mesh.
@@ -60,19 +45,18 @@ typedef struct fbx_object {
 
 typedef struct fbx_document {
     reader *reader;
+    arena *arena; // The reader's.
     fbx_tree tree;
-    LIST_OF(fbx_object) objects;
+    ARENA_LIST(fbx_object) objects;
     uint32_t counts[FBX_KIND_COUNT];
     fbx_link *links;
-    fbx_map objects_by_id, properties, links_by_property;
+    key_table objects_by_id, properties, links_by_property;
     fbx_object settings;    // The file's global settings.
     double blender_version; // As 2.79, or 0 when Blender did not write the file.
     bool has_linear_colors; // Otherwise its Lambert and Phong materials are in sRGB.
 } fbx_document;
 
-// Free the document even after a failure.
 bool fbx_document_read(fbx_document *document, reader *reader);
-void fbx_document_free(fbx_document *document);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
 #define FBX_FOR_EACH_OBJECT(object, document, wanted)                                              \

@@ -15,6 +15,8 @@ typedef struct made_mesh {
     size_t slot_count; // 0 when the mesh has no polygons.
 } made_mesh;
 
+typedef ARENA_LIST(const fbx_object *) object_list;
+
 typedef struct builder {
     reader *reader;
     fbx_document document;
@@ -25,46 +27,43 @@ typedef struct builder {
     made_mesh *meshes; // For each mesh object, by its number.
 
     // For the model that is being shown: its inputs, and what each slot of its mesh gets.
-    index_list model_materials, model_textures; // Places among the objects.
-    LIST_OF(fbx_surface) surfaces;
-    index_list bindings;
+    object_list model_materials, model_textures;
+    ARENA_LIST(fbx_surface) surfaces;
+    ARENA_LIST(uint32_t) bindings;
 } builder;
 
-// Returns false when out of memory.
-static bool list_inputs(index_list *list, const fbx_document *document, const fbx_object *model,
-                        fbx_kind kind)
+static void list_inputs(arena *arena, object_list *list, const fbx_object *model, fbx_kind kind)
 {
     list->count = 0;
     FBX_FOR_EACH_INPUT (link, model, kind)
-        if (!LIST_ADD(*list, fbx_index_of(document, link->source)))
-            return false;
-    return true;
+        ARENA_ADD(arena, *list, link->source);
 }
 
 // The model's first material stands in for one that it lacks.
 static bool bind_slots(builder *builder, const fbx_object *model, const fbx_slot *slots,
                        size_t count)
 {
-    const fbx_object *objects = builder->document.objects.items;
-    const index_list *materials = &builder->model_materials, *textures = &builder->model_textures;
+    arena *arena = builder->reader->arena;
+    object_list *materials = &builder->model_materials, *textures = &builder->model_textures;
     builder->surfaces.count = builder->bindings.count = 0;
     // A real file spends more than a byte on connecting each material to each model.
     if (builder->reader->scene->bindings.count + count >
         FREE_BINDINGS + builder->reader->source.size)
         return reader_fail(builder->reader, TUMBLE_ERROR_LIMIT,
                            "its models ask for more materials than the file has bytes");
-    if (!list_inputs(&builder->model_materials, &builder->document, model, FBX_MATERIAL) ||
-        !list_inputs(&builder->model_textures, &builder->document, model, FBX_TEXTURE) ||
-        !LIST_EXTEND(builder->surfaces, count, 0) || !LIST_EXTEND(builder->bindings, count, 0))
-        return reader_out_of_memory(builder->reader);
+    list_inputs(arena, materials, model, FBX_MATERIAL);
+    list_inputs(arena, textures, model, FBX_TEXTURE);
+    if (!ARENA_EXTEND(arena, builder->surfaces, count) ||
+        !ARENA_EXTEND(arena, builder->bindings, count))
+        return false;
     for (size_t i = 0; i < count; i++) {
         const size_t place =
             (size_t)slots[i].material < materials->count ? (size_t)slots[i].material : 0;
-        const fbx_object *material = materials->count ? objects + materials->items[place] : NULL;
+        const fbx_object *material = materials->count ? materials->items[place] : NULL;
         const fbx_object *maps[POLYGON_MAP_COUNT] = {0};
         for (int map = 0; map < POLYGON_MAP_COUNT; map++)
             if ((size_t)slots[i].textures[map] < textures->count)
-                maps[map] = objects + textures->items[slots[i].textures[map]];
+                maps[map] = textures->items[slots[i].textures[map]];
         if (!fbx_materials_use(&builder->materials, material, maps, &builder->surfaces.items[i]))
             return false;
         builder->bindings.items[i] = builder->surfaces.items[i].material;
@@ -77,32 +76,32 @@ static bool make_mesh(builder *builder, const fbx_object *model, const fbx_objec
 {
     reader *reader = builder->reader;
     const fbx_name name = fbx_name_of(model->name);
-    mesh_builder shape = {.reader = reader, .name = name.text};
+    SCOPED(arena_free) arena scratch = {.parent = reader->arena};
+    SCOPED(mesh_builder_free) mesh_builder shape = {.reader = reader, .name = name.text};
     fbx_polygons polygons;
     deformer deformer;
-    made->is_read = true;
-    bool is_made = fbx_polygons_open(&polygons, reader, geometry->record);
-    if (is_made && polygons.slots.count > 0) {
-        is_made = bind_slots(builder, model, polygons.slots.items, polygons.slots.count) &&
-                  fbx_polygons_build(&polygons, builder->surfaces.items, &shape) &&
-                  fbx_deformers_read(&builder->deformers, model, geometry, node, &deformer) &&
-                  mesh_builder_finish(&shape);
-        const bool is_rigid = deformation_is_rigid(&reader->mesh->deformation);
-        is_made = is_made && reader_add_mesh(reader, &made->mesh);
-        deformer.mesh = made->mesh;
-        is_made = is_made && (is_rigid || reader_add_deformer(reader, deformer, &made->deformer));
-        made->slot_count = polygons.slots.count;
-        made->slots = LIST_TAKE(polygons.slots);
-    }
-    mesh_builder_free(&shape);
-    fbx_polygons_close(&polygons);
-    return is_made;
+    if (!fbx_polygons_open(&polygons, reader, &scratch, geometry->record))
+        return false;
+    *made = (made_mesh){true, .slots = polygons.slots.items, .slot_count = polygons.slots.count};
+    if (made->slot_count == 0)
+        return true;
+    if (!bind_slots(builder, model, made->slots, made->slot_count) ||
+        !fbx_polygons_build(&polygons, builder->surfaces.items, &shape) ||
+        !fbx_deformers_read(&builder->deformers, model, geometry, node, &deformer) ||
+        !mesh_builder_finish(&shape))
+        return false;
+    const bool is_rigid = deformation_is_rigid(&reader->mesh->deformation);
+    if (!reader_add_mesh(reader, &made->mesh))
+        return false;
+    deformer.mesh = made->mesh;
+    return is_rigid || reader_add_deformer(reader, deformer, &made->deformer);
 }
 
-static bool show_mesh(builder *builder, const fbx_node *node, const fbx_object *geometry,
-                      made_mesh *made)
+static bool show_mesh(builder *builder, const fbx_node *node, const fbx_object *geometry)
 {
     reader *reader = builder->reader;
+    made_mesh own = {0},
+              *made = geometry->kind == FBX_MESH ? &builder->meshes[geometry->number] : &own;
     instance instance = {.node = node->scaled,
                          .first_part = (uint32_t)reader->scene->metadata.part_names.count};
     const affine geometric = fbx_geometric_transform(&builder->document, node->model),
@@ -128,16 +127,6 @@ static const fbx_object *geometry_of(const fbx_object *model)
 {
     const fbx_object *geometry = fbx_first_input(model, FBX_MESH);
     return geometry || !fbx_child(model->record, "PolygonVertexIndex") ? geometry : model;
-}
-
-static bool show_model(builder *builder, const fbx_node *node, const fbx_object *geometry)
-{
-    if (geometry->kind == FBX_MESH)
-        return show_mesh(builder, node, geometry, &builder->meshes[geometry->number]);
-    made_mesh own = {0};
-    const bool is_shown = show_mesh(builder, node, geometry, &own);
-    free(own.slots);
-    return is_shown;
 }
 
 static bool note_unshown(const builder *builder, const fbx_object *model)
@@ -223,7 +212,7 @@ static bool show_models(builder *builder)
             is_shown = reader_ignore(builder->reader, node->is_left_out ? "coarser levels of detail"
                                                                         : "hidden objects");
         else
-            is_shown = show_model(builder, node, geometry) &&
+            is_shown = show_mesh(builder, node, geometry) &&
                        reader_progress(builder->reader, 0.6 + 0.4 * i / nodes->count);
     }
     return is_shown;
@@ -235,19 +224,17 @@ static bool add_clips(builder *builder)
     reader *reader = builder->reader;
     const rig *rig = &reader->scene->rig;
     baker baker = {.reader = reader};
-    bool is_added = true;
-    for (size_t i = 0; is_added && i < builder->animation.clips.count; i++) {
+    for (size_t i = 0; i < builder->animation.clips.count; i++) {
         const fbx_clip *clip = &builder->animation.clips.items[i];
         if (!clip->has_keys)
             continue;
-        is_added = reader_add_clip(reader, fbx_name_of(clip->name).text) &&
-                   fbx_nodes_bake(&builder->nodes, clip, &baker) &&
-                   fbx_deformers_bake(&builder->deformers, clip, &baker);
-        if (is_added)
-            rig->clips.items[rig->clips.count - 1].seconds = (float)(clip->stop - clip->start);
+        if (!reader_add_clip(reader, fbx_name_of(clip->name).text) ||
+            !fbx_nodes_bake(&builder->nodes, clip, &baker) ||
+            !fbx_deformers_bake(&builder->deformers, clip, &baker))
+            return false;
+        rig->clips.items[rig->clips.count - 1].seconds = (float)(clip->stop - clip->start);
     }
-    baker_free(&baker);
-    return is_added;
+    return true;
 }
 
 // The unit is given in centimetres.
@@ -264,38 +251,18 @@ static file_frame read_frame(const fbx_document *document)
         .unit = unit_of_length(fbx_number(document, settings, "UnitScaleFactor", 0) / 100)};
 }
 
-static bool build(builder *builder)
-{
-    reader *reader = builder->reader;
-    const fbx_document *document = &builder->document;
-    reader->scene->metadata.frame = read_frame(document);
-    builder->deformers.nodes = &builder->nodes;
-    builder->meshes = memory_zeroed(document->counts[FBX_MESH], sizeof *builder->meshes);
-    if (!builder->meshes)
-        return reader_out_of_memory(reader);
-    return reader_progress(reader, 0.6) && fbx_animation_read(&builder->animation, document) &&
-           fbx_nodes_read(&builder->nodes, &builder->animation) &&
-           fbx_materials_open(&builder->materials, document) && show_models(builder) &&
-           add_clips(builder) &&
-           textures_load_replacing(reader, builder->materials.requests.items,
-                                   builder->materials.requests.count);
-}
-
 bool fbx_read(reader *reader)
 {
-    builder builder = {.reader = reader};
-    const bool is_read = fbx_document_read(&builder.document, reader) && build(&builder);
-    for (uint32_t i = 0; builder.meshes && i < builder.document.counts[FBX_MESH]; i++)
-        free(builder.meshes[i].slots);
-    free(builder.meshes);
-    LIST_FREE(builder.model_materials);
-    LIST_FREE(builder.model_textures);
-    LIST_FREE(builder.surfaces);
-    LIST_FREE(builder.bindings);
-    fbx_deformers_free(&builder.deformers);
-    fbx_materials_close(&builder.materials);
-    fbx_nodes_free(&builder.nodes);
-    fbx_animation_free(&builder.animation);
-    fbx_document_free(&builder.document);
-    return is_read;
+    builder builder = {.reader = reader, .deformers.nodes = &builder.nodes};
+    const fbx_document *document = &builder.document;
+    if (!fbx_document_read(&builder.document, reader))
+        return false;
+    reader->scene->metadata.frame = read_frame(document);
+    builder.meshes = arena_zeroed(reader->arena, document->counts[FBX_MESH], sizeof(made_mesh));
+    return reader_progress(reader, 0.6) && fbx_animation_read(&builder.animation, document) &&
+           fbx_nodes_read(&builder.nodes, &builder.animation) &&
+           fbx_materials_open(&builder.materials, document) && show_models(&builder) &&
+           add_clips(&builder) &&
+           textures_load_replacing(reader, builder.materials.requests.items,
+                                   builder.materials.requests.count);
 }

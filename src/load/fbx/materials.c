@@ -16,7 +16,7 @@ enum { MAX_TEXTURE_DEPTH = 16, BLEND_MULTIPLY = 2, WRAP_MODE_CLAMP = 1 };
 
 static const vector WHITE = {1, 1, 1};
 
-// Textures. Each function that gives a bool gives false when out of memory.
+// Textures.
 
 typedef struct fbx_video {
     fbx_string names[2];
@@ -60,19 +60,17 @@ static void read_file_names(const fbx_object *object, fbx_string names[2])
 }
 
 // Of several videos with one file, only one has the content.
-static bool read_videos(fbx_materials *materials)
+static void read_videos(fbx_materials *materials)
 {
     FBX_FOR_EACH_OBJECT (video, materials->document, FBX_VIDEO) {
         fbx_video *read = &materials->videos[video->number];
         read->content = read_content(video->record);
         read_file_names(video, read->names);
         for (int i = 0; i < 2; i++)
-            if (read->content.size && read->names[i].length &&
-                fbx_map_add(&materials->videos_by_name, 0, read->names[i], video->number) ==
-                    FBX_ABSENT)
-                return false;
+            if (read->content.size && read->names[i].length)
+                key_table_add(materials->document->arena, &materials->videos_by_name,
+                              fbx_key_of(0, read->names[i]), video->number);
     }
-    return true;
 }
 
 // Texture coordinates are scaled and turned, each about a pivot of its own, and then moved.
@@ -103,15 +101,11 @@ static texture_map read_placement(const fbx_document *document, const fbx_object
     return map;
 }
 
-static bool keep_name(fbx_materials *materials, fbx_string name, const char **kept)
+// Gives NULL for an empty name.
+static const char *keep_name(const fbx_document *document, fbx_string name)
 {
     const fbx_name text = fbx_name_of(name);
-    if (!*text.text)
-        return true;
-    if (!string_list_add(&materials->file_names, text.text, strlen(text.text)))
-        return false;
-    *kept = materials->file_names.items[materials->file_names.count - 1];
-    return true;
+    return *text.text ? arena_text(document->arena, text.text, sizeof text.text) : NULL;
 }
 
 // 3ds Max's OSL bitmaps have their file among the shader's parameters.
@@ -127,7 +121,7 @@ static fbx_string find_shader_file(const fbx_document *document, const fbx_objec
     return fbx_string_of("");
 }
 
-static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_texture *texture)
+static void read_image(fbx_materials *materials, const fbx_object *object, fbx_texture *texture)
 {
     const fbx_document *document = materials->document;
     const fbx_object *video = fbx_first_input(object, FBX_VIDEO);
@@ -137,8 +131,8 @@ static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_t
     texture->content = own.content;
     for (int i = 0; i < 2; i++) {
         names[i] = names[i].length ? names[i] : own.names[i];
-        const uint32_t alike = fbx_map_find(&materials->videos_by_name, 0, names[i]);
-        if (texture->content.size == 0 && alike != FBX_ABSENT)
+        const uint32_t alike = key_table_find(&materials->videos_by_name, fbx_key_of(0, names[i]));
+        if (texture->content.size == 0 && alike != NO_VALUE)
             texture->content = materials->videos[alike].content;
     }
     if (names[0].length == 0)
@@ -147,26 +141,24 @@ static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_t
                                            : find_shader_file(document, object);
     texture->placement = read_placement(document, object);
     texture->uv_set = fbx_first_string(fbx_property(document, object, fbx_string_of("UVSet")));
-    return keep_name(materials, names[0], &texture->name) &&
-           keep_name(materials, names[1], &texture->other_name);
+    texture->name = keep_name(document, names[0]);
+    texture->other_name = keep_name(document, names[1]);
 }
 
 // A texture with no image of its own is a stack of layers from the bottom up, or a node of a
 // shader's graph. Either shows the first image that leads into it.
 // NOLINTNEXTLINE(misc-no-recursion): MAX_TEXTURE_DEPTH bounds the depth.
-static bool read_texture(fbx_materials *materials, const fbx_object *object, uint32_t depth)
+static void read_texture(fbx_materials *materials, const fbx_object *object, uint32_t depth)
 {
     fbx_texture *texture = &materials->textures[object->number];
     if (texture->is_read || depth == MAX_TEXTURE_DEPTH)
-        return true;
+        return;
     texture->is_read = true;
-    if (!read_image(materials, object, texture))
-        return false;
+    read_image(materials, object, texture);
     const number_array modes = fbx_child_array(object->record, "BlendModes");
     size_t layer = 0, unused_count = 0;
     FBX_FOR_EACH_INPUT (link, object, FBX_TEXTURE) {
-        if (!read_texture(materials, link->source, depth + 1))
-            return false;
+        read_texture(materials, link->source, depth + 1);
         const fbx_texture *input = &materials->textures[link->source->number];
         const bool multiplies =
             layer < modes.count && number_array_at(&modes, layer) == BLEND_MULTIPLY;
@@ -181,7 +173,6 @@ static bool read_texture(fbx_materials *materials, const fbx_object *object, uin
     if (unused_count)
         FBX_WARN(materials->document, object, TUMBLE_WARNING_UNSUPPORTED,
                  "is a layered texture, and %zu of its upper layers are not shown", unused_count);
-    return true;
 }
 
 // The shaders of Maya and 3ds Max.
@@ -534,11 +525,11 @@ static void convert(conversion *from)
 // Maps.
 
 // The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
-static bool request_map(fbx_materials *materials, material *to, fbx_surface *surface,
+static void request_map(fbx_materials *materials, material *to, fbx_surface *surface,
                         const fbx_texture *texture, texture_request request)
 {
     if (!texture)
-        return true;
+        return;
     const bool is_first_set =
         surface->uv_set_count == 0 || fbx_equal(texture->uv_set, surface->uv_sets[0]);
     if (surface->uv_set_count == !is_first_set)
@@ -556,16 +547,16 @@ static bool request_map(fbx_materials *materials, material *to, fbx_surface *sur
     request.named_in = materials->document->reader->source.path;
     request.bytes = texture->content.size ? texture->content.bytes : NULL;
     request.size = texture->content.size;
-    return LIST_ADD(materials->requests, request);
+    ARENA_ADD(materials->document->arena, materials->requests, request);
 }
 
-static bool request_maps(fbx_materials *materials, conversion *from, fbx_surface *surface)
+static void request_maps(fbx_materials *materials, conversion *from, fbx_surface *surface)
 {
     const fbx_texture *textures[INPUT_COUNT] = {0};
     for (input input = 0; input < INPUT_COUNT; input++) {
         const fbx_object *object = from->textures[input];
-        if (object && !read_texture(materials, object, 0))
-            return false;
+        if (object)
+            read_texture(materials, object, 0);
         if (object && materials->textures[object->number].name)
             textures[input] = &materials->textures[object->number];
     }
@@ -588,20 +579,19 @@ static bool request_maps(fbx_materials *materials, conversion *from, fbx_surface
         from->textures[NORMAL] == texture_of(from, "NormalMap", "Maya|TEX_normal_map");
     const texture_request normals = {.role = is_surely_normals ? TEXTURE_PLAIN : TEXTURE_NORMAL,
                                      .map = MAP_NORMAL};
-    return request_map(materials, to, surface, color,
-                       (texture_request){.role = TEXTURE_COLOR, .map = MAP_BASE_COLOR}) &&
-           request_map(materials, to, surface, mask,
-                       (texture_request){.role = TEXTURE_MASK, .map = MAP_BASE_COLOR}) &&
-           request_map(materials, to, surface, textures[NORMAL], normals) &&
-           request_map(materials, to, surface, textures[ROUGHNESS],
-                       plain_map_request(0, MAP_ROUGHNESS)) &&
-           request_map(materials, to, surface, textures[METALLIC],
-                       plain_map_request(0, MAP_METALLIC)) &&
-           request_map(materials, to, surface, textures[SPECULAR_COLOR],
-                       plain_map_request(0, MAP_REFLECTANCE)) &&
-           request_map(materials, to, surface, textures[EMISSION_COLOR],
-                       plain_map_request(0, MAP_EMISSION)) &&
-           request_map(materials, to, surface, occlusion, plain_map_request(0, MAP_OCCLUSION));
+    request_map(materials, to, surface, color, (texture_request){.role = TEXTURE_COLOR});
+    request_map(materials, to, surface, mask, (texture_request){.role = TEXTURE_MASK});
+    request_map(materials, to, surface, textures[NORMAL], normals);
+    const struct {
+        const fbx_texture *texture;
+        map_kind map;
+    } others[] = {{textures[ROUGHNESS], MAP_ROUGHNESS},
+                  {textures[METALLIC], MAP_METALLIC},
+                  {textures[SPECULAR_COLOR], MAP_REFLECTANCE},
+                  {textures[EMISSION_COLOR], MAP_EMISSION},
+                  {occlusion, MAP_OCCLUSION}};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        request_map(materials, to, surface, others[i].texture, plain_map_request(0, others[i].map));
 }
 
 static bool add_surface(fbx_materials *materials, const fbx_object *object,
@@ -617,11 +607,11 @@ static bool add_surface(fbx_materials *materials, const fbx_object *object,
         if (!from.textures[inputs[i]])
             from.textures[inputs[i]] = textures[i];
     fbx_surface surface = {.material = (uint32_t)reader->scene->metadata.material_names.count};
-    if (!request_maps(materials, &from, &surface) || !LIST_ADD(materials->surfaces, surface))
-        return reader_out_of_memory(reader);
+    request_maps(materials, &from, &surface);
     const fbx_name name = fbx_name_of(
         object && object->name.length ? object->name : fbx_string_of(DEFAULT_MATERIAL_NAME));
-    return reader_add_material(reader, name.text, strlen(name.text), from.material);
+    return ARENA_ADD(reader->arena, materials->surfaces, surface) &&
+           reader_add_material(reader, name.text, strlen(name.text), from.material);
 }
 
 bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
@@ -631,11 +621,9 @@ bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
     const uint64_t key =
         (uint64_t)(material ? material->number + 1 : 0) << 32 | (color ? color->number + 1 : 0);
     const uint32_t count = (uint32_t)materials->surfaces.count;
-    const uint32_t index =
-        fbx_map_add(&materials->surfaces_by_objects, key, (fbx_string){0}, count);
-    if (index == FBX_ABSENT)
-        return reader_out_of_memory(materials->document->reader);
-    if (index == count && !add_surface(materials, material, textures))
+    const uint32_t index = key_table_add(materials->document->arena,
+                                         &materials->surfaces_by_objects, number_key(key), count);
+    if (index == NO_VALUE || (index == count && !add_surface(materials, material, textures)))
         return false;
     *surface = materials->surfaces.items[index];
     return true;
@@ -645,20 +633,12 @@ bool fbx_materials_open(fbx_materials *materials, const fbx_document *document)
 {
     *materials = (fbx_materials){
         .document = document,
-        .textures = memory_zeroed(document->counts[FBX_TEXTURE], sizeof(fbx_texture)),
-        .videos = memory_zeroed(document->counts[FBX_VIDEO], sizeof(fbx_video)),
+        .textures =
+            arena_zeroed(document->arena, document->counts[FBX_TEXTURE], sizeof(fbx_texture)),
+        .videos = arena_zeroed(document->arena, document->counts[FBX_VIDEO], sizeof(fbx_video)),
     };
-    return (materials->textures && materials->videos && read_videos(materials)) ||
-           reader_out_of_memory(document->reader);
-}
-
-void fbx_materials_close(fbx_materials *materials)
-{
-    free(materials->textures);
-    free(materials->videos);
-    free(materials->videos_by_name.entries);
-    free(materials->surfaces_by_objects.entries);
-    LIST_FREE(materials->surfaces);
-    LIST_FREE(materials->requests);
-    string_list_free(&materials->file_names);
+    if (document->arena->has_failed)
+        return false;
+    read_videos(materials);
+    return true;
 }

@@ -20,15 +20,12 @@ typedef struct fbx_materials {
     const fbx_document *document;
     struct fbx_texture *textures; // For each texture object, by its number.
     struct fbx_video *videos;     // For each video object, by its number.
-    fbx_map videos_by_name, surfaces_by_objects;
-    LIST_OF(fbx_surface) surfaces;
-    LIST_OF(texture_request) requests;
-    string_list file_names;
+    key_table videos_by_name, surfaces_by_objects;
+    ARENA_LIST(fbx_surface) surfaces;
+    ARENA_LIST(texture_request) requests;
 } fbx_materials;
 
-// Close the materials even after a failure.
 bool fbx_materials_open(fbx_materials *materials, const fbx_document *document);
-void fbx_materials_close(fbx_materials *materials);
 
 // Any of the objects may be NULL. `textures` fill in for maps that the material lacks, and the
 // first use of a material with a colour texture decides the other three.

@@ -299,10 +299,10 @@ bool fbx_nodes_read(fbx_nodes *nodes, const fbx_animation *animation)
     const fbx_document *document = animation->document;
     reader *reader = document->reader;
     const uint32_t count = document->counts[FBX_MODEL];
-    *nodes = (fbx_nodes){document, animation, memory_zeroed(count, sizeof(fbx_node)),
-                         memory_allocate(count, sizeof(fbx_node *)), .count = 0};
-    if (!nodes->items || !nodes->order)
-        return reader_out_of_memory(reader);
+    *nodes = (fbx_nodes){document, animation, arena_zeroed(reader->arena, count, sizeof(fbx_node)),
+                         arena_allocate(reader->arena, count, sizeof(fbx_node *)), .count = 0};
+    if (reader->arena->has_failed)
+        return false;
     find_animated_scales(nodes);
     FBX_FOR_EACH_OBJECT (model, document, FBX_MODEL)
         if (!model->output)
@@ -319,12 +319,6 @@ bool fbx_nodes_read(fbx_nodes *nodes, const fbx_animation *animation)
     for (uint32_t i = 0; is_added && i < nodes->count; i++)
         is_added = add_to_scene(reader, nodes->order[i], nodes->root);
     return is_added;
-}
-
-void fbx_nodes_free(fbx_nodes *nodes)
-{
-    free(nodes->items);
-    free(nodes->order);
 }
 
 // Baking.
@@ -367,8 +361,7 @@ static bool bake_part(moment at, fbx_node *node, fbx_part part, baker *baker)
     bool is_driven = false;
     for (size_t i = list_causes(&moving, causes); i-- > 0;) {
         is_driven |= causes[i] != NULL;
-        if (!fbx_add_key_times(at.animation, at.clip, causes[i], baker))
-            return reader_out_of_memory(baker->reader);
+        fbx_add_key_times(at.animation, at.clip, causes[i], baker);
     }
     if (!is_driven)
         return true;

@@ -52,9 +52,7 @@ typedef struct fbx_nodes {
     uint32_t root; // The scene node above all the others.
 } fbx_nodes;
 
-// Free the nodes even after a failure.
 bool fbx_nodes_read(fbx_nodes *nodes, const fbx_animation *animation);
-void fbx_nodes_free(fbx_nodes *nodes);
 
 // The transform of a model's mesh within its node, which the node's children do not share.
 affine fbx_geometric_transform(const fbx_document *document, const fbx_object *model);

@@ -69,28 +69,25 @@ __attribute__((always_inline)) static inline size_t keep_distinct(const fbx_poly
 }
 
 // Most exporters repeat a vertex's normal at each of its corners. This keeps one copy of each, so
-// that the corners can share a vertex, and writes each corner's index. Returns false when out of
-// memory.
-static bool share_normals(const fbx_polygons *polygons, number_array *normals, int32_t *indices)
+// that the corners can share a vertex, and returns each corner's index, or NULL.
+static int32_t *share_normals(const fbx_polygons *polygons, number_array *normals)
 {
-    const normal_lists lists = {memory_zeroed(polygons->position_count + 1, sizeof(uint32_t)),
-                                memory_allocate(polygons->corner_count + 1, sizeof(uint32_t))};
-    const bool has_memory = lists.latest && lists.earlier;
-    if (has_memory && normals->type == NUMBER_FLOAT64)
-        normals->count =
-            3 * keep_distinct(polygons, lists, normals->items, 3 * sizeof(double), indices);
-    else if (has_memory)
-        normals->count =
-            3 * keep_distinct(polygons, lists, normals->items, 3 * sizeof(float), indices);
-    free(lists.latest);
-    free(lists.earlier);
-    return has_memory;
+    SCOPED_FREE uint32_t *latest = memory_zeroed(polygons->position_count + 1, sizeof *latest);
+    SCOPED_FREE uint32_t *earlier = memory_allocate(polygons->corner_count + 1, sizeof *earlier);
+    int32_t *indices = arena_allocate(polygons->scratch, polygons->corner_count, sizeof *indices);
+    if (!latest || !earlier || !indices)
+        return NULL;
+    const normal_lists lists = {latest, earlier};
+    normals->count =
+        3 * (normals->type == NUMBER_FLOAT64
+                 ? keep_distinct(polygons, lists, normals->items, sizeof(double[3]), indices)
+                 : keep_distinct(polygons, lists, normals->items, sizeof(float[3]), indices));
+    return indices;
 }
 
 // A layer, as the builder takes it. Zero is one that has not been read.
 typedef struct layer {
     corner_input input;
-    int32_t *made_indices;
     bool is_read;
 } layer;
 
@@ -112,10 +109,9 @@ static bool read_layer(const fbx_polygons *polygons, mesh_builder *builder,
         layer->input.index_count = indices.count;
     } else if (property == CORNER_NORMAL && layer->input.mapping == PER_CORNER &&
                entry_count >= polygons->corner_count && number_is_real(values.type)) {
-        layer->input.indices = layer->made_indices =
-            memory_allocate(polygons->corner_count, sizeof(int32_t));
+        layer->input.indices = share_normals(polygons, &values);
         layer->input.index_count = polygons->corner_count;
-        if (!layer->made_indices || !share_normals(polygons, &values, layer->made_indices))
+        if (!layer->input.indices)
             return reader_out_of_memory(builder->reader);
     }
     return mesh_builder_add_values(builder, property, &values, format->width, &layer->input.values);
@@ -135,7 +131,7 @@ static bool are_colors_shown(const fbx_polygons *polygons, const fbx_surface *su
     return false;
 }
 
-// Smoothing, for a mesh without normals. Each function returns false when out of memory.
+// Smoothing, for a mesh without normals.
 
 typedef struct smoothing {
     const fbx_polygons *polygons;
@@ -143,27 +139,27 @@ typedef struct smoothing {
     bool *is_soft;             // For each corner's edge to the next; or NULL with masks.
     uint32_t *corner_polygons; // For each corner.
     _Atomic uint32_t *sets;    // Of polygons.
-    fbx_map edges;             // The first corner that starts each.
+    arena *arena;
+    key_table edges; // The first corner that starts each.
 } smoothing;
 
-static bool join_across_edge(smoothing *smoothing, uint32_t corner, uint32_t next)
+static void join_across_edge(smoothing *smoothing, uint32_t corner, uint32_t next)
 {
     const uint64_t a = (uint32_t)smoothing->polygons->corners[corner],
                    b = (uint32_t)smoothing->polygons->corners[next];
-    const uint32_t twin =
-        fbx_map_add(&smoothing->edges, MIN(a, b) << 32 | MAX(a, b), (fbx_string){0}, corner);
-    if (twin == FBX_ABSENT)
-        return false;
+    const uint32_t twin = key_table_add(smoothing->arena, &smoothing->edges,
+                                        number_key(MIN(a, b) << 32 | MAX(a, b)), corner);
+    if (twin == NO_VALUE)
+        return;
     const uint32_t own = smoothing->corner_polygons[corner],
                    other = smoothing->corner_polygons[twin];
     const int32_t *masks = smoothing->given.items;
     if (smoothing->is_soft ? smoothing->is_soft[corner] || smoothing->is_soft[twin]
                            : own < smoothing->given.count && masks[own] & masks[other])
         sets_join(smoothing->sets, own, other);
-    return true;
 }
 
-static bool join_polygons(smoothing *smoothing)
+static void join_polygons(smoothing *smoothing)
 {
     const fbx_polygons *polygons = smoothing->polygons;
     const number_array edges = fbx_child_array(polygons->record, "Edges");
@@ -176,40 +172,33 @@ static bool join_polygons(smoothing *smoothing)
         const uint32_t size = (uint32_t)polygons->sizes.items[polygon];
         for (uint32_t i = 0; i < size; i++) {
             smoothing->corner_polygons[first + i] = polygon;
-            if (!join_across_edge(smoothing, first + i, first + (i + 1) % size))
-                return false;
+            join_across_edge(smoothing, first + i, first + (i + 1) % size);
         }
         first += size;
     }
-    return true;
 }
 
 // Two polygons are smooth across their edge if the edge is soft, or if their masks share a bit.
-// Each patch that this joins becomes a group. `*groups` stays NULL if the file says nothing of
-// smoothing.
-static bool find_smoothing_groups(const fbx_polygons *polygons, uint32_t **groups)
+// Each patch that this joins becomes a group. Returns NULL if the file says nothing of smoothing.
+static uint32_t *find_smoothing_groups(const fbx_polygons *polygons)
 {
     const fbx_record *layer = fbx_child(polygons->record, "LayerElementSmoothing");
-    smoothing smoothing = {.polygons = polygons, .given = fbx_child_array(layer, "Smoothing")};
+    SCOPED(arena_free) arena arena = {.parent = polygons->scratch};
+    smoothing smoothing = {polygons, fbx_child_array(layer, "Smoothing"), .arena = &arena};
     if (smoothing.given.count == 0)
-        return true;
+        return NULL;
     const uint32_t count = (uint32_t)polygons->sizes.count;
-    const bool is_by_edge = fbx_is(fbx_child_string(layer, "MappingInformationType"), "ByEdge");
-    bool has_memory = true;
-    smoothing.is_soft =
-        memory_zeroed_if(is_by_edge, polygons->corner_count, sizeof(bool), &has_memory);
-    smoothing.corner_polygons = memory_allocate(polygons->corner_count, sizeof(uint32_t));
-    smoothing.sets = sets_create(count);
-    *groups = memory_allocate(count, sizeof **groups);
-    has_memory = has_memory && smoothing.corner_polygons && smoothing.sets && *groups &&
-                 join_polygons(&smoothing);
-    for (uint32_t i = 0; has_memory && i < count; i++)
-        (*groups)[i] = sets_find(smoothing.sets, i) + 1;
-    free(smoothing.is_soft);
-    free(smoothing.corner_polygons);
-    free((void *)smoothing.sets);
-    free(smoothing.edges.entries);
-    return has_memory;
+    if (fbx_is(fbx_child_string(layer, "MappingInformationType"), "ByEdge"))
+        smoothing.is_soft = arena_zeroed(&arena, polygons->corner_count, sizeof(bool));
+    smoothing.corner_polygons = arena_allocate(&arena, polygons->corner_count, sizeof(uint32_t));
+    smoothing.sets = arena_keep(&arena, (void *)sets_create(count));
+    uint32_t *groups = arena_allocate(polygons->scratch, count, sizeof *groups);
+    if (!groups)
+        return NULL;
+    join_polygons(&smoothing);
+    for (uint32_t i = 0; i < count; i++)
+        groups[i] = sets_find(smoothing.sets, i) + 1;
+    return groups;
 }
 
 // Building.
@@ -304,57 +293,43 @@ static bool add_batches(const mesh_layers *layers, corner_input positions)
     return true;
 }
 
-static bool build(mesh_layers *layers, const fbx_surface *surfaces)
+bool fbx_polygons_build(const fbx_polygons *polygons, const fbx_surface *surfaces,
+                        mesh_builder *builder)
 {
-    const fbx_polygons *polygons = layers->polygons;
-    mesh_builder *builder = layers->builder;
+    mesh_layers layers = {polygons, .builder = builder};
+    layers.slot_uvs =
+        arena_allocate(polygons->scratch, polygons->slots.count, sizeof *layers.slot_uvs);
     const number_array vertices = fbx_child_array(polygons->record, "Vertices");
     const fbx_record *normals = fbx_child(polygons->record, "LayerElementNormal"),
                      *colors = fbx_child(polygons->record, "LayerElementColor");
     corner_input positions = {.indices = polygons->corners, .index_count = polygons->corner_count};
-    if (!mesh_builder_add_values(builder, CORNER_POSITION, &vertices, 3, &positions.values) ||
-        !read_layer(polygons, builder, CORNER_NORMAL, normals, &layers->normals) ||
+    if (!layers.slot_uvs ||
+        !mesh_builder_add_values(builder, CORNER_POSITION, &vertices, 3, &positions.values) ||
+        !read_layer(polygons, builder, CORNER_NORMAL, normals, &layers.normals) ||
         (are_colors_shown(polygons, surfaces, colors) &&
-         !read_layer(polygons, builder, CORNER_COLOR, colors, &layers->colors)) ||
-        !read_uvs(layers, surfaces))
+         !read_layer(polygons, builder, CORNER_COLOR, colors, &layers.colors)) ||
+        !read_uvs(&layers, surfaces))
         return false;
-    if (layers->normals.input.values.count == 0 &&
-        !find_smoothing_groups(polygons, &layers->smoothing_groups))
-        return reader_out_of_memory(builder->reader);
-    return add_batches(layers, positions);
+    if (layers.normals.input.values.count == 0)
+        layers.smoothing_groups = find_smoothing_groups(polygons);
+    return add_batches(&layers, positions);
 }
 
-bool fbx_polygons_build(const fbx_polygons *polygons, const fbx_surface *surfaces,
-                        mesh_builder *builder)
-{
-    mesh_layers layers = {polygons, builder,
-                          .slot_uvs =
-                              memory_allocate(polygons->slots.count, sizeof *layers.slot_uvs)};
-    const bool is_built =
-        layers.slot_uvs ? build(&layers, surfaces) : reader_out_of_memory(builder->reader);
-    free(layers.slot_uvs);
-    free(layers.normals.made_indices);
-    free(layers.smoothing_groups);
-    return is_built;
-}
-
-// Opening. Each function returns false when out of memory.
+// Opening.
 
 // The last corner of each polygon is stored with its bits inverted.
-static bool find_sizes(fbx_polygons *polygons)
+static void find_sizes(fbx_polygons *polygons)
 {
-    if (!LIST_RESERVE(polygons->sizes, polygons->corner_count / 3))
-        return false;
+    if (!ARENA_RESERVE(polygons->scratch, polygons->sizes, polygons->corner_count / 3))
+        return;
     for (size_t i = 0, first = 0; i < polygons->corner_count; i++) {
         if (polygons->corners[i] < 0)
             polygons->corners[i] = ~polygons->corners[i];
         else if (i + 1 < polygons->corner_count)
             continue;
-        if (!LIST_ADD(polygons->sizes, (int32_t)(i + 1 - first)))
-            return false;
+        ARENA_ADD(polygons->scratch, polygons->sizes, (int32_t)(i + 1 - first));
         first = i + 1;
     }
-    return true;
 }
 
 // A layer of places has one for each polygon, or one for all.
@@ -374,7 +349,7 @@ static int32_t place_of(const number_array *places, size_t polygon, int32_t othe
                          : otherwise;
 }
 
-static bool find_slots(fbx_polygons *polygons)
+static void find_slots(fbx_polygons *polygons, arena *lasting)
 {
     static const char *const texture_layers[POLYGON_MAP_COUNT] = {
         "LayerElementTexture", "LayerElementTransparentTextures", "LayerElementBumpTextures",
@@ -384,42 +359,39 @@ static bool find_slots(fbx_polygons *polygons)
     for (int map = 0; map < POLYGON_MAP_COUNT; map++)
         textures[map] = read_places(polygons, texture_layers[map], "TextureId");
     uint32_t *slots = polygons->polygon_slots =
-        memory_allocate(polygons->sizes.count, sizeof *slots);
-    fbx_map known = {0};
-    bool has_memory = slots;
+        arena_allocate(polygons->scratch, polygons->sizes.count, sizeof *slots);
+    key_table known = {0};
     uint64_t last_key = 0;
-    for (size_t i = 0; has_memory && i < polygons->sizes.count; i++) {
+    for (size_t i = 0; slots && i < polygons->sizes.count; i++) {
         fbx_slot slot = {place_of(&materials, i, 0), {place_of(&textures[POLYGON_COLOR], i, -1)}};
         const uint64_t key =
             (uint64_t)(uint32_t)slot.material << 32 | (uint32_t)slot.textures[POLYGON_COLOR];
         const uint32_t count = (uint32_t)polygons->slots.count;
-        slots[i] = i > 0 && key == last_key ? slots[i - 1]
-                                            : fbx_map_add(&known, key, (fbx_string){0}, count);
+        slots[i] = i > 0 && key == last_key
+                       ? slots[i - 1]
+                       : key_table_add(polygons->scratch, &known, number_key(key), count);
         for (int map = 0; slots[i] == count && map < POLYGON_MAP_COUNT; map++)
             slot.textures[map] = place_of(&textures[map], i, -1);
-        has_memory = slots[i] < count || (slots[i] == count && LIST_ADD(polygons->slots, slot));
+        if (slots[i] == count)
+            ARENA_ADD(lasting, polygons->slots, slot);
         last_key = key;
     }
-    free(known.entries);
-    return has_memory;
 }
 
-bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, const fbx_record *record)
+bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, arena *scratch,
+                       const fbx_record *record)
 {
     const number_array corners = fbx_child_array(record, "PolygonVertexIndex");
     *polygons = (fbx_polygons){
         .record = record,
+        .scratch = scratch,
         .position_count = fbx_child_array(record, "Vertices").count / 3,
         .corners = corners.items,
         .corner_count = corners.count,
     };
-    return reader_check_count(reader, corners.count / 3, "triangles") &&
-           ((find_sizes(polygons) && find_slots(polygons)) || reader_out_of_memory(reader));
-}
-
-void fbx_polygons_close(fbx_polygons *polygons)
-{
-    LIST_FREE(polygons->sizes);
-    LIST_FREE(polygons->slots);
-    free(polygons->polygon_slots);
+    if (!reader_check_count(reader, corners.count / 3, "triangles"))
+        return false;
+    find_sizes(polygons);
+    find_slots(polygons, reader->arena);
+    return !reader->arena->has_failed;
 }

@@ -13,17 +13,17 @@ typedef struct fbx_slot {
 
 typedef struct fbx_polygons {
     const fbx_record *record;
+    arena *scratch; // For all that is needed only while the mesh is made.
     size_t position_count, corner_count;
-    int32_t *corners;       // Position indices, which the file's tree owns.
-    LIST_OF(int32_t) sizes; // For each polygon.
+    int32_t *corners;          // Position indices.
+    ARENA_LIST(int32_t) sizes; // For each polygon.
     uint32_t *polygon_slots;
-    LIST_OF(fbx_slot) slots;
+    ARENA_LIST(fbx_slot) slots; // In the reader's arena.
 } fbx_polygons;
 
-// Finds the polygons and their slots. A record may be opened only once. Close the polygons even
-// after a failure.
-bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, const fbx_record *record);
-void fbx_polygons_close(fbx_polygons *polygons);
+// Finds the polygons and their slots. A record may be opened only once.
+bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, arena *scratch,
+                       const fbx_record *record);
 
 // Gives the builder the mesh. `surfaces` has one for each slot, and chooses the texture
 // coordinates.

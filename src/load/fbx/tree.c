@@ -166,6 +166,7 @@ number_array fbx_child_array(const fbx_record *parent, const char *name)
 
 typedef struct scanner {
     fbx_tree *tree;
+    arena *arena;
     char *at, *end;
     uint32_t open[MAX_DEPTH], depth; // The records whose children are being read.
 } scanner;
@@ -217,7 +218,7 @@ static scan_result scan_binary(scanner *scanner, fbx_encoding encoding)
         if (at + values_size > size)
             return SCAN_CUT_SHORT;
         const fbx_values values = {tree->bytes + at, tree->bytes + at + values_size, encoding};
-        if (!LIST_ADD(tree->records, (fbx_record){name, values, .extent = 1}))
+        if (!ARENA_ADD(scanner->arena, tree->records, (fbx_record){name, values, .extent = 1}))
             return SCAN_NO_MEMORY;
         at += values_size;
         if (!open_last_record(scanner))
@@ -258,9 +259,10 @@ static scan_result scan_text(scanner *scanner)
             char *name = find_name(at, first);
             if (unfinished)
                 unfinished->end = name;
-            if (!LIST_ADD(tree->records, (fbx_record){{name, (size_t)(at - name)},
-                                                      {at + 1, scanner->end, FBX_TEXT},
-                                                      .extent = 1}))
+            if (!ARENA_ADD(scanner->arena, tree->records,
+                           (fbx_record){{name, (size_t)(at - name)},
+                                        {at + 1, scanner->end, FBX_TEXT},
+                                        .extent = 1}))
                 return SCAN_NO_MEMORY;
             unfinished = &tree->records.items[tree->records.count - 1].values;
         } else if (*at) {
@@ -278,7 +280,7 @@ static scan_result scan_text(scanner *scanner)
 static scan_result scan(scanner *scanner)
 {
     fbx_tree *tree = scanner->tree;
-    if (!LIST_ADD(tree->records, (fbx_record){.extent = 1}))
+    if (!ARENA_ADD(scanner->arena, tree->records, (fbx_record){.extent = 1}))
         return SCAN_NO_MEMORY;
     open_last_record(scanner);
     const bool is_binary = strcmp(tree->bytes, MAGIC) == 0;
@@ -308,10 +310,10 @@ static bool find_records(fbx_tree *tree, reader *reader, size_t size)
     if (strncmp(tree->bytes, MAGIC " ", sizeof MAGIC) == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "has had its zero bytes turned into spaces, as if it were text");
-    scanner scanner = {tree, tree->bytes, tree->bytes + size, .depth = 0};
+    scanner scanner = {tree, reader->arena, tree->bytes, tree->bytes + size, .depth = 0};
     const scan_result result = scan(&scanner);
     if (result == SCAN_NO_MEMORY)
-        return reader_out_of_memory(reader);
+        return false;
     const fbx_record *root = tree->records.items;
     if (tree->version > 0 && tree->version < FIRST_KNOWN_VERSION)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
@@ -384,7 +386,9 @@ typedef struct array_job {
 } array_job;
 
 typedef struct decoder {
-    array_job *jobs;
+    arena *arena; // For the jobs, which are not needed afterwards.
+    ARENA_LIST(array_job) jobs;
+    uint64_t number_count; // That the binary arrays claim.
     struct libdeflate_decompressor *inflaters[POOL_MAX_WORKERS];
     atomic_bool is_out_of_memory;
 } decoder;
@@ -484,7 +488,7 @@ static bool decode_text(array_job *job, pool *pool)
 static void decode_job(void *context, uint32_t number, uint32_t worker)
 {
     decoder *decoder = context;
-    array_job *job = &decoder->jobs[number];
+    array_job *job = &decoder->jobs.items[number];
     if (job->record->array->items)
         return;
     if (!(job->values.encoding == FBX_TEXT ? decode_text(job, NULL)
@@ -502,89 +506,68 @@ static int compare_jobs(const void *first, const void *second)
 }
 
 // Since version 7, a text array is `Name: *count { a: numbers }`. The count is not needed.
-static array_job *list_jobs(fbx_tree *tree)
+static bool list_jobs(decoder *decoder, const fbx_tree *tree, arena *arena)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < tree->records.count; i++)
-        count += wanted_type(tree->records.items[i].name) != NUMBER_NONE;
-    tree->arrays = memory_zeroed(count, sizeof *tree->arrays);
-    array_job *jobs = tree->arrays ? memory_allocate(count, sizeof *jobs) : NULL;
-    for (fbx_record *record = tree->records.items; jobs && tree->array_count < count; record++) {
+    for (size_t i = 0; i < tree->records.count; i++) {
+        fbx_record *record = &tree->records.items[i];
         const number_type type = wanted_type(record->name);
-        if (type == NUMBER_NONE)
+        if (type == NUMBER_NONE || !(record->array = arena_zeroed(arena, 1, sizeof(number_array))))
             continue;
-        record->array = &tree->arrays[tree->array_count];
         record->array->type = type;
-        fbx_values values = record->values;
-        if (values.encoding == FBX_TEXT && record->extent > 1 && fbx_is(record[1].name, "a"))
-            values = record[1].values;
-        else if (values.encoding == FBX_TEXT && *skip_blanks(values.at) == '*')
-            values.end = values.at;
-        jobs[tree->array_count++] = (array_job){.record = record, .values = values};
+        array_job job = {.record = record, .values = record->values};
+        if (job.values.encoding != FBX_TEXT)
+            measure_binary(&job);
+        else if (record->extent > 1 && fbx_is(record[1].name, "a"))
+            job.values = record[1].values;
+        else if (*skip_blanks(job.values.at) == '*')
+            job.values.end = job.values.at;
+        decoder->number_count += job.count;
+        ARENA_ADD(decoder->arena, decoder->jobs, job);
     }
-    if (jobs)
-        qsort(jobs, count, sizeof *jobs, compare_jobs);
-    return jobs;
-}
-
-// One array may well shrink to a thousandth, but a whole model does not.
-static bool check_counts(const fbx_tree *tree, array_job *jobs, reader *reader)
-{
-    uint64_t total = 0;
-    for (array_job *job = jobs; job < jobs + tree->array_count; job++) {
-        if (job->values.encoding != FBX_TEXT)
-            measure_binary(job);
-        total += job->count;
-    }
-    return total <= FREE_NUMBERS + MAX_NUMBERS_PER_BYTE * reader->source.size ||
-           reader_fail(reader, TUMBLE_ERROR_LIMIT,
-                       "its arrays claim %" PRIu64
-                       " numbers, which is past the limit of %d for each byte of the file",
-                       total, MAX_NUMBERS_PER_BYTE);
+    if (decoder->jobs.count > 0)
+        qsort(decoder->jobs.items, decoder->jobs.count, sizeof(array_job), compare_jobs);
+    return !arena->has_failed;
 }
 
 static bool decode_arrays(fbx_tree *tree, reader *reader)
 {
-    decoder decoder = {.jobs = list_jobs(tree)};
-    if (!decoder.jobs)
-        return reader_out_of_memory(reader);
-    if (!check_counts(tree, decoder.jobs, reader)) {
-        free(decoder.jobs);
+    SCOPED(arena_free) arena scratch = {.parent = reader->arena};
+    decoder decoder = {.arena = &scratch};
+    if (!list_jobs(&decoder, tree, reader->arena))
         return false;
-    }
-    for (array_job *job = decoder.jobs; job < decoder.jobs + tree->array_count; job++)
+    // One array may well shrink to a thousandth, but a whole model does not.
+    if (decoder.number_count > FREE_NUMBERS + MAX_NUMBERS_PER_BYTE * reader->source.size)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "its arrays claim %" PRIu64
+                           " numbers, which is past the limit of %d for each byte of the file",
+                           decoder.number_count, MAX_NUMBERS_PER_BYTE);
+    if (decoder.jobs.count == 0)
+        return true;
+    array_job *jobs = decoder.jobs.items, *end = jobs + decoder.jobs.count;
+    for (array_job *job = jobs; job < end; job++)
         if (job->values.encoding == FBX_TEXT && job->values.end - job->values.at > LONG_TEXT_SIZE &&
             !decode_text(job, reader->pool))
             decoder.is_out_of_memory = true;
-    pool_run(reader->pool, (uint32_t)tree->array_count, decode_job, &decoder);
-    for (const array_job *job = decoder.jobs; job < decoder.jobs + tree->array_count; job++)
+    pool_run(reader->pool, (uint32_t)decoder.jobs.count, decode_job, &decoder);
+    for (const array_job *job = jobs; job < end; job++) {
+        if (job->record->array->items)
+            arena_keep(reader->arena, job->record->array->items);
         if (job->is_damaged)
             reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path, 0,
                         "the array '%.*s' at byte %td is damaged; what needs it may be missing",
                         (int)job->record->name.length, job->record->name.start,
                         job->record->name.start - tree->bytes);
+    }
     for (uint32_t i = 0; i < pool_worker_count(reader->pool); i++)
         libdeflate_free_decompressor(decoder.inflaters[i]);
-    free(decoder.jobs);
-    return !decoder.is_out_of_memory || reader_out_of_memory(reader);
+    return (!decoder.is_out_of_memory && !reader->arena->has_failed) ||
+           reader_out_of_memory(reader);
 }
 
 bool fbx_tree_read(fbx_tree *tree, reader *reader)
 {
     size_t size;
-    tumble_error cause;
-    *tree = (fbx_tree){.bytes = source_read_whole(&reader->source, true, &size, &cause)};
-    if (!tree->bytes)
-        return reader_fail(reader, cause.status, "%s", cause.message);
-    return find_records(tree, reader, size) && reader_progress(reader, 0.2) &&
+    *tree = (fbx_tree){.bytes = reader_read_whole(reader, true, &size)};
+    return tree->bytes && find_records(tree, reader, size) && reader_progress(reader, 0.2) &&
            decode_arrays(tree, reader);
-}
-
-void fbx_tree_free(fbx_tree *tree)
-{
-    for (size_t i = 0; i < tree->array_count; i++)
-        free(tree->arrays[i].items);
-    free(tree->arrays);
-    LIST_FREE(tree->records);
-    free(tree->bytes);
 }

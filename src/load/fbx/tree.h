@@ -26,6 +26,11 @@ static inline bool fbx_is(fbx_string string, const char *text)
     return fbx_equal(string, fbx_string_of(text));
 }
 
+static inline table_key fbx_key_of(uint64_t number, fbx_string string)
+{
+    return (table_key){number, string.start, string.length};
+}
+
 typedef enum fbx_encoding { FBX_LITTLE_ENDIAN, FBX_BIG_ENDIAN, FBX_TEXT } fbx_encoding;
 
 // The values of a record that are still to be read, as the file has them.
@@ -53,16 +58,13 @@ typedef struct fbx_record {
 
 typedef struct fbx_tree {
     char *bytes;
-    uint32_t version;            // 7400 is FBX 7.4.
-    LIST_OF(fbx_record) records; // The first is a root that holds the file's top level.
-    number_array *arrays;
-    size_t array_count;
+    uint32_t version;               // 7400 is FBX 7.4.
+    ARENA_LIST(fbx_record) records; // The first is a root that holds the file's top level.
 } fbx_tree;
 
 // Reads the reader's file and decodes its arrays. Damage after the file's connections is only a
-// warning, and a damaged array is left empty. Free the tree even after a failure.
+// warning, and a damaged array is left empty. The tree is in the reader's arena.
 bool fbx_tree_read(fbx_tree *tree, reader *reader);
-void fbx_tree_free(fbx_tree *tree);
 
 // Everything below takes NULL for a record that is absent.
 
@@ -100,5 +102,5 @@ double fbx_child_number(const fbx_record *parent, const char *name, double other
 fbx_string fbx_child_string(const fbx_record *parent, const char *name);
 
 // Gives an empty array for a child that is missing. Arrays of indices and flags are always aligned
-// NUMBER_INT32. The tree owns the items, which their one user may overwrite.
+// NUMBER_INT32. The one user of the items may overwrite them.
 number_array fbx_child_array(const fbx_record *parent, const char *name);

@@ -1,131 +1,17 @@
 #include "load/gltf/animation.h"
 
 #include "load/rigging.h"
-#include "model/drive.h"
 
 // KHR_animation_pointer, for what is not a node: the numbers of materials, lights and cameras
 
 // Set the materials, and zero the rest.
 typedef struct pointer_tables {
     const gltf_materials *materials;
-    // For each item of a collection and each property, one more than the property's first value in
-    // the rig, or 0. Each table is NULL until a channel points into that collection.
+    // For each item of a collection and each property that starts a drive, one more than the
+    // drive's first value in the rig, or 0. Each table is NULL until a channel points into that
+    // collection.
     uint32_t *firsts[GLTF_COLLECTION_COUNT];
 } pointer_tables;
-
-// The properties that one drive combines follow each other, in the order of the drive's values.
-typedef struct property {
-    const char *path; // From the material, the light or the camera.
-    uint32_t width;
-    double otherwise; // Each number's default.
-    drive drive;      // Only the first of a drive's properties has a `count`.
-} property;
-
-#define EXTENSION(name) "extensions/KHR_materials_" name
-#define FLOATS(path, width, otherwise, kind, type, member, least, most)                            \
-    {                                                                                              \
-        path, width, otherwise,                                                                    \
-        {                                                                                          \
-            kind, offsetof(type, member), width, least, most, 0, 0                                 \
-        }                                                                                          \
-    }
-#define NUMBER(path, otherwise, member, least, most)                                               \
-    FLOATS(path, 1, otherwise, DRIVE_MATERIAL, material, member, least, most)
-#define SHARE(path, otherwise, member) NUMBER(path, otherwise, pbr.member, 0, 1)
-#define AMOUNT(path, otherwise, member) NUMBER(path, otherwise, pbr.member, 0, MAX_FACTOR)
-#define COLOR(path, otherwise, member)                                                             \
-    FLOATS(path, 3, otherwise, DRIVE_MATERIAL, material, pbr.member, 0, 1)
-#define TRANSFORM "/extensions/KHR_texture_transform/"
-#define MAPS(path, maps)                                                                           \
-    {path TRANSFORM "offset", 2, 0, {DRIVE_MAPS, maps, .count = 5}},                               \
-        {path TRANSFORM "scale", 2, .otherwise = 1},                                               \
-    {                                                                                              \
-        path TRANSFORM "rotation", .width = 1                                                      \
-    }
-#define MAP(path, map) MAPS(path, 1 << (map))
-
-// clang-format off
-static const property material_properties[] = {
-    {"pbrMetallicRoughness/baseColorFactor", 4, 1, {DRIVE_COLOR, .count = 5}},
-    {"alphaCutoff", 1, .otherwise = 0.5},
-    {"emissiveFactor", 3, 0, {DRIVE_EMISSION, .count = 4}},
-    {EXTENSION("emissive_strength/emissiveStrength"), 1, .otherwise = 1},
-    {EXTENSION("specular/specularColorFactor"), 3, 1, {DRIVE_REFLECTANCE, .count = 4}},
-    {EXTENSION("ior/ior"), 1, .otherwise = 1.5},
-    {EXTENSION("volume/attenuationColor"), 3, 1, {DRIVE_VOLUME, .count = 5}},
-    {EXTENSION("volume/attenuationDistance"), .width = 1},
-    {EXTENSION("volume/thicknessFactor"), .width = 1},
-    SHARE("pbrMetallicRoughness/metallicFactor", 1, metallic),
-    SHARE("pbrMetallicRoughness/roughnessFactor", 1, roughness),
-    SHARE("occlusionTexture/strength", 1, occlusion_strength),
-    NUMBER("normalTexture/scale", 1, normal_strength, -MAX_FACTOR, MAX_FACTOR),
-    SHARE(EXTENSION("specular/specularFactor"), 1, specular),
-    SHARE(EXTENSION("clearcoat/clearcoatFactor"), 0, clearcoat),
-    SHARE(EXTENSION("clearcoat/clearcoatRoughnessFactor"), 0, clearcoat_roughness),
-    AMOUNT(EXTENSION("clearcoat/clearcoatNormalTexture/scale"), 1, clearcoat_normal_strength),
-    COLOR(EXTENSION("sheen/sheenColorFactor"), 0, sheen),
-    SHARE(EXTENSION("sheen/sheenRoughnessFactor"), 0, sheen_roughness),
-    SHARE(EXTENSION("transmission/transmissionFactor"), 0, transmission),
-    AMOUNT(EXTENSION("dispersion/dispersion"), 0, dispersion),
-    SHARE(EXTENSION("iridescence/iridescenceFactor"), 0, iridescence),
-    AMOUNT(EXTENSION("iridescence/iridescenceIor"), 1.3, film_ior),
-    AMOUNT(EXTENSION("iridescence/iridescenceThicknessMinimum"), 100, film_thickness[0]),
-    AMOUNT(EXTENSION("iridescence/iridescenceThicknessMaximum"), 400, film_thickness[1]),
-    SHARE(EXTENSION("anisotropy/anisotropyStrength"), 0, anisotropy),
-    NUMBER(EXTENSION("anisotropy/anisotropyRotation"), 0, pbr.anisotropy_angle, -MAX_FACTOR,
-           MAX_FACTOR),
-    SHARE(EXTENSION("diffuse_transmission/diffuseTransmissionFactor"), 0, diffuse_transmission),
-    COLOR(EXTENSION("diffuse_transmission/diffuseTransmissionColorFactor"), 1,
-          diffuse_transmission_color),
-    MAP("pbrMetallicRoughness/baseColorTexture", MAP_BASE_COLOR),
-    MAPS("pbrMetallicRoughness/metallicRoughnessTexture", 1 << MAP_ROUGHNESS | 1 << MAP_METALLIC),
-    MAP("normalTexture", MAP_NORMAL),
-    MAP("occlusionTexture", MAP_OCCLUSION),
-    MAP("emissiveTexture", MAP_EMISSION),
-    MAP(EXTENSION("specular/specularTexture"), MAP_SPECULAR),
-    MAP(EXTENSION("specular/specularColorTexture"), MAP_REFLECTANCE),
-    MAP(EXTENSION("clearcoat/clearcoatTexture"), MAP_CLEARCOAT),
-    MAP(EXTENSION("clearcoat/clearcoatRoughnessTexture"), MAP_CLEARCOAT_ROUGHNESS),
-    MAP(EXTENSION("clearcoat/clearcoatNormalTexture"), MAP_CLEARCOAT_NORMAL),
-    MAP(EXTENSION("sheen/sheenColorTexture"), MAP_SHEEN),
-    MAP(EXTENSION("sheen/sheenRoughnessTexture"), MAP_SHEEN_ROUGHNESS),
-    MAP(EXTENSION("transmission/transmissionTexture"), MAP_TRANSMISSION),
-    MAP(EXTENSION("volume/thicknessTexture"), MAP_THICKNESS),
-    MAP(EXTENSION("iridescence/iridescenceTexture"), MAP_IRIDESCENCE),
-    MAP(EXTENSION("iridescence/iridescenceThicknessTexture"), MAP_FILM_THICKNESS),
-    MAP(EXTENSION("anisotropy/anisotropyTexture"), MAP_ANISOTROPY),
-    MAP(EXTENSION("diffuse_transmission/diffuseTransmissionTexture"), MAP_DIFFUSE_TRANSMISSION),
-    MAP(EXTENSION("diffuse_transmission/diffuseTransmissionColorTexture"),
-        MAP_DIFFUSE_TRANSMISSION_COLOR),
-};
-// clang-format on
-
-static const property light_properties[] = {
-    FLOATS("color", 3, 1, DRIVE_LAMP, lamp, color, 0, MAX_FACTOR),
-    FLOATS("intensity", 1, 1, DRIVE_LAMP, lamp, intensity, 0, MAX_FIXTURE_NUMBER),
-    FLOATS("range", 1, 0, DRIVE_LAMP, lamp, range, 0, MAX_FIXTURE_NUMBER),
-    FLOATS("spot/innerConeAngle", 1, 0, DRIVE_LAMP, lamp, inner_angle, 0, M_PI / 2),
-    FLOATS("spot/outerConeAngle", 1, M_PI / 4, DRIVE_LAMP, lamp, outer_angle, 0, M_PI / 2),
-};
-
-static const property camera_properties[] = {
-    FLOATS("perspective/yfov", 1, 0, DRIVE_CAMERA, viewpoint, field_of_view, 0, M_PI),
-    FLOATS("orthographic/ymag", 1, 0, DRIVE_CAMERA, viewpoint, half_height, 0, MAX_FIXTURE_NUMBER),
-};
-
-typedef struct owner_kind {
-    gltf_collection collection;
-    const property *properties;
-    size_t count;
-} owner_kind;
-
-enum { MATERIALS, LIGHTS, CAMERAS };
-
-static const owner_kind owner_kinds[] = {
-    [MATERIALS] = {GLTF_MATERIALS, material_properties, COUNT_OF(material_properties)},
-    [LIGHTS] = {GLTF_LIGHTS, light_properties, COUNT_OF(light_properties)},
-    [CAMERAS] = {GLTF_CAMERAS, camera_properties, COUNT_OF(camera_properties)},
-};
 
 // Returns what follows "/word", or NULL if the text does not start so.
 static const char *after_word(const char *text, const char *word)
@@ -154,53 +40,30 @@ static gltf_value pointer_item(const gltf_document *document, const char *pointe
     return gltf_item(document, collection, (uint32_t)index);
 }
 
-static void read_property(double *values, gltf_value owner, const property *property)
-{
-    const char *name = property->path;
-    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1) {
-        char word[64] = "";
-        assert(slash - name < (ptrdiff_t)sizeof word);
-        owner = gltf_member(owner, memcpy(word, name, (size_t)(slash - name)));
-    }
-    for (uint32_t i = 0; i < property->width; i++)
-        values[i] = gltf_number(owner, name, property->otherwise);
-    if (property->width > 1)
-        gltf_numbers(owner, name, values, (int)property->width);
-}
-
-// Adds the values at rest of all the properties that share a drive with property number `wanted`.
-static bool add_values(const owner_kind *kind, gltf_value owner, size_t wanted, uint32_t *firsts)
-{
-    size_t at = wanted;
-    while (kind->properties[at].drive.count == 0)
-        at--;
-    const drive *drive = &kind->properties[at].drive;
-    uint32_t first;
-    double *values = reader_add_values(owner.document->reader, drive->count, &first);
-    if (!values)
-        return false;
-    for (uint32_t offset = 0; offset < drive->count; offset += kind->properties[at++].width) {
-        firsts[at] = first + offset + 1;
-        read_property(values + offset, owner, &kind->properties[at]);
-    }
-    if (drive->kind == DRIVE_COLOR && strcmp(gltf_string(owner, "alphaMode", ""), "MASK") != 0)
-        values[4] = 0;
-    return true;
-}
-
-static bool aim_at(pointer_tables *pointers, const owner_kind *kind, gltf_value owner,
+// Adds the values at rest of the property's whole drive, when a track first points to any of them.
+static bool aim_at(pointer_tables *pointers, gltf_collection collection, gltf_value owner,
                    size_t number, track *track)
 {
-    uint32_t **table = &pointers->firsts[kind->collection];
-    if (!*table)
-        *table =
-            memory_zeroed(owner.document->counts[kind->collection], kind->count * sizeof **table);
-    if (!*table)
-        return reader_out_of_memory(owner.document->reader);
-    uint32_t *firsts = *table + owner.index * kind->count;
-    if (!firsts[number] && !add_values(kind, owner, number, firsts))
+    const gltf_property *properties = gltf_properties[collection].items;
+    const size_t count = gltf_properties[collection].count;
+    uint32_t **table = &pointers->firsts[collection], offset = 0;
+    if (!*table && !(*table = gltf_table(owner.document, collection, count * sizeof **table)))
         return false;
-    *track = (struct track){NO_NODE, firsts[number] - 1, .width = kind->properties[number].width};
+    size_t lead = number;
+    while (properties[lead].drive.count == 0)
+        offset += properties[--lead].width;
+    const drive *drive = &properties[lead].drive;
+    uint32_t *first = &(*table)[owner.index * count + lead];
+    if (*first == 0) {
+        double *values = reader_add_values(owner.document->reader, drive->count, first);
+        if (!values)
+            return false;
+        ++*first;
+        gltf_read_drive(values, owner, &properties[lead]);
+        if (drive->kind == DRIVE_COLOR && strcmp(gltf_string(owner, "alphaMode", ""), "MASK") != 0)
+            values[4] = 0;
+    }
+    *track = (struct track){NO_NODE, *first - 1 + offset, .width = properties[number].width};
     return true;
 }
 
@@ -209,17 +72,17 @@ static bool aim_at(pointer_tables *pointers, const owner_kind *kind, gltf_value 
 static bool pointers_aim(pointer_tables *pointers, const char *pointer, track *track)
 {
     const gltf_document *document = pointers->materials->document;
-    for (const owner_kind *kind = owner_kinds; kind < owner_kinds + COUNT_OF(owner_kinds); kind++) {
+    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++) {
         const char *path;
-        const gltf_value owner = pointer_item(document, pointer, kind->collection, &path);
+        const gltf_value owner = pointer_item(document, pointer, collection, &path);
         if (strcmp(path, "alphaCutoff") == 0 &&
             strcmp(gltf_string(owner, "alphaMode", ""), "MASK") != 0)
             return true;
-        for (size_t i = 0; owner.json && i < kind->count; i++)
-            if (strcmp(path, kind->properties[i].path) == 0)
-                return aim_at(pointers, kind, owner, i, track);
+        for (size_t i = 0; owner.json && i < gltf_properties[collection].count; i++)
+            if (strcmp(path, gltf_properties[collection].items[i].path) == 0)
+                return aim_at(pointers, collection, owner, i, track);
         // The picture has its own aspect ratio, and no near or far plane.
-        if (owner.json && kind->collection == GLTF_CAMERAS)
+        if (owner.json && collection == GLTF_CAMERAS)
             return true;
     }
     reader_warn(document->reader, TUMBLE_WARNING_UNSUPPORTED, document->reader->source.path, 0,
@@ -228,17 +91,18 @@ static bool pointers_aim(pointer_tables *pointers, const char *pointer, track *t
 }
 
 // `source` is the owner's index in the file, and `owner` is its number in the scene.
-static bool add_drives(const pointer_tables *pointers, const owner_kind *kind, uint32_t source,
+static bool add_drives(const pointer_tables *pointers, gltf_collection collection, uint32_t source,
                        size_t owner)
 {
     reader *reader = pointers->materials->document->reader;
-    const uint32_t *table = pointers->firsts[kind->collection];
-    for (size_t i = 0; table && i < kind->count; i++) {
-        drive drive = kind->properties[i].drive;
-        const uint32_t first = table[source * kind->count + i];
+    const uint32_t *table = pointers->firsts[collection];
+    const gltf_property_list properties = gltf_properties[collection];
+    for (size_t i = 0; table && i < properties.count; i++) {
+        drive drive = properties.items[i].drive;
+        const uint32_t first = table[source * properties.count + i];
         drive.owner = (uint32_t)owner;
         drive.first_value = first - 1;
-        if (first && drive.count && !LIST_ADD(reader->scene->rig.drives, drive))
+        if (first && !LIST_ADD(reader->scene->rig.drives, drive))
             return reader_out_of_memory(reader);
     }
     return true;
@@ -252,20 +116,13 @@ static bool pointers_add_drives(const pointer_tables *pointers)
     bool is_added = true;
     for (uint32_t i = 0; is_added && i < document->counts[GLTF_MATERIALS]; i++) {
         const gltf_material *item = &pointers->materials->items[i];
-        is_added =
-            !item->is_added || add_drives(pointers, &owner_kinds[MATERIALS], i, item->number);
+        is_added = !item->is_added || add_drives(pointers, GLTF_MATERIALS, i, item->number);
     }
     for (size_t i = 0; is_added && i < rig->lamps.count; i++)
-        is_added = add_drives(pointers, &owner_kinds[LIGHTS], rig->lamps.items[i].source, i);
+        is_added = add_drives(pointers, GLTF_LIGHTS, rig->lamps.items[i].source, i);
     for (size_t i = 0; is_added && i < rig->cameras.count; i++)
-        is_added = add_drives(pointers, &owner_kinds[CAMERAS], rig->cameras.items[i].source, i);
+        is_added = add_drives(pointers, GLTF_CAMERAS, rig->cameras.items[i].source, i);
     return is_added;
-}
-
-static void pointers_free(pointer_tables *pointers)
-{
-    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
-        free(pointers->firsts[collection]);
 }
 
 // Nodes, skins and morph weights
@@ -320,7 +177,7 @@ static gltf_value find_target(gltf_value target, const char **path)
 
 static void find_animated_weights(gltf_rig *rig)
 {
-    const gltf_document *document = rig->storage->document;
+    const gltf_document *document = rig->document;
     for (uint32_t i = 0; i < document->counts[GLTF_ANIMATIONS]; i++) {
         GLTF_FOR_EACH (channel, gltf_member(gltf_item(document, GLTF_ANIMATIONS, i), "channels")) {
             const char *path;
@@ -331,21 +188,14 @@ static void find_animated_weights(gltf_rig *rig)
     }
 }
 
-bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage)
+bool gltf_rig_open(gltf_rig *rig, const gltf_document *document)
 {
-    const gltf_document *document = storage->document;
-    *rig = (gltf_rig){storage, memory_zeroed(document->counts[GLTF_NODES], sizeof *rig->nodes),
-                      memory_zeroed(document->counts[GLTF_SKINS], sizeof *rig->skins)};
+    *rig = (gltf_rig){document, gltf_table(document, GLTF_NODES, sizeof *rig->nodes),
+                      gltf_table(document, GLTF_SKINS, sizeof *rig->skins)};
     if (!rig->nodes || !rig->skins)
-        return reader_out_of_memory(document->reader);
+        return false;
     find_animated_weights(rig);
     return true;
-}
-
-void gltf_rig_close(gltf_rig *rig)
-{
-    free(rig->nodes);
-    free(rig->skins);
 }
 
 static bool add_joint(gltf_rig *rig, gltf_value reference, const gltf_accessor *inverse_binds,
@@ -369,8 +219,7 @@ bool gltf_rig_skin(gltf_rig *rig, gltf_value skin, gltf_span *joints)
     const gltf_value references = gltf_member(skin, "joints");
     if (span->count == 0) {
         gltf_accessor inverse_binds;
-        if (!gltf_accessor_open(&inverse_binds, rig->storage,
-                                gltf_member(skin, "inverseBindMatrices"), 16) ||
+        if (!gltf_accessor_open(&inverse_binds, gltf_member(skin, "inverseBindMatrices"), 16) ||
             !gltf_accessor_require(&inverse_binds, (uint32_t)json_count(references.json)))
             return false;
         span->first = (uint32_t)skin.document->reader->scene->rig.joints.count;
@@ -409,12 +258,11 @@ static bool read_weights(double *weights, uint32_t count, gltf_value owner, gltf
 // The names are a convention among exporters, and no part of the specification.
 static bool list_morphs(gltf_value mesh, gltf_span weights)
 {
-    reader *reader = mesh.document->reader;
     gltf_value name = gltf_first(gltf_member(gltf_member(mesh, "extras"), "targetNames"));
     for (uint32_t i = 0; i < weights.count; i++, name = name.json ? gltf_next(name) : name) {
         const char *text = json_string(name.json);
-        if (!rig_add_morph(&reader->scene->rig, weights.first + i, text ? text : ""))
-            return reader_out_of_memory(reader);
+        if (!reader_add_morph(mesh.document->reader, weights.first + i, text ? text : ""))
+            return false;
     }
     return true;
 }
@@ -472,7 +320,7 @@ typedef struct clip_reader {
     // For each accessor, one more than where its numbers are among the scene's keys, or 0. Most
     // channels of a clip share their times.
     uint32_t *first_keys;
-    LIST_OF(gltf_value) samplers; // Of the animation that is being read.
+    ARENA_LIST(gltf_value) samplers; // Of the animation that is being read.
     pointer_tables pointers;
     uint64_t implied_zero_count;
 } clip_reader;
@@ -493,7 +341,7 @@ static bool read_keys(clip_reader *clips, gltf_value sampler, const char *name, 
                       uint32_t *first, uint32_t *count)
 {
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, clips->rig->storage, gltf_member(sampler, name), width))
+    if (!gltf_accessor_open(&accessor, gltf_member(sampler, name), width))
         return false;
     if (accessor.count == 0 || accessor.width != width)
         return gltf_fail(sampler, "has a sampler whose '%s' is missing or of the wrong type", name);
@@ -580,8 +428,7 @@ static bool read_animation(clip_reader *clips, gltf_value animation)
 {
     clips->samplers.count = 0;
     GLTF_FOR_EACH (sampler, gltf_member(animation, "samplers"))
-        if (!LIST_ADD(clips->samplers, sampler))
-            return reader_out_of_memory(clips->reader);
+        ARENA_ADD(clips->reader->arena, clips->samplers, sampler);
     if (!reader_add_clip(clips->reader, gltf_string(animation, "name", "")))
         return false;
     GLTF_FOR_EACH (channel, gltf_member(animation, "channels"))
@@ -593,18 +440,11 @@ static bool read_animation(clip_reader *clips, gltf_value animation)
 
 bool gltf_clips_read(gltf_rig *rig, const gltf_materials *materials)
 {
-    const gltf_document *document = rig->storage->document;
+    const gltf_document *document = rig->document;
     clip_reader clips = {rig, document->reader, .pointers.materials = materials,
-                         .first_keys =
-                             memory_zeroed(document->counts[GLTF_ACCESSORS], sizeof(uint32_t))};
-    if (!clips.first_keys)
-        return reader_out_of_memory(clips.reader);
-    bool is_read = true;
+                         .first_keys = gltf_table(document, GLTF_ACCESSORS, sizeof(uint32_t))};
+    bool is_read = clips.first_keys;
     for (uint32_t i = 0; is_read && i < document->counts[GLTF_ANIMATIONS]; i++)
         is_read = read_animation(&clips, gltf_item(document, GLTF_ANIMATIONS, i));
-    is_read = is_read && pointers_add_drives(&clips.pointers);
-    pointers_free(&clips.pointers);
-    free(clips.first_keys);
-    free(clips.samplers.items);
-    return is_read;
+    return is_read && pointers_add_drives(&clips.pointers);
 }

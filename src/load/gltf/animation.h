@@ -15,14 +15,13 @@ typedef struct gltf_rigged_node {
 } gltf_rigged_node;
 
 typedef struct gltf_rig {
-    gltf_storage *storage;
+    const gltf_document *document;
     gltf_rigged_node *nodes; // For each of the file's nodes.
     gltf_span *skins;        // The joints of each of the file's skins.
 } gltf_rig;
 
-// The caller closes the result even after a failure, and sets every `scene_node` before going on.
-bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage);
-void gltf_rig_close(gltf_rig *rig);
+// The caller sets every `scene_node` before going on.
+bool gltf_rig_open(gltf_rig *rig, const gltf_document *document);
 
 // Returns a node's transform at rest.
 affine gltf_node_transform(gltf_value node);

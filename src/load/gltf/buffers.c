@@ -54,7 +54,7 @@ static bool fail_as_too_new(gltf_value compression)
                        compression.index);
 }
 
-// `compression` is the view's extension object. `decoded` is on the heap. Fails with
+// `compression` is the view's extension object. Fails with
 // TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
 static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span *decoded)
 {
@@ -77,12 +77,13 @@ static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span 
     if (count * stride / MAX_RATIO >= encoded.size)
         return gltf_fail(compression, "cannot hold %" PRIu64 " elements in %zu compressed bytes",
                          count, encoded.size);
-    uint8_t *bytes = memory_allocate((size_t)count, (size_t)stride);
+    arena *arena = compression.document->reader->arena;
+    uint8_t *bytes = arena_allocate(arena, (size_t)count, (size_t)stride);
     if (!bytes)
-        return reader_out_of_memory(compression.document->reader);
+        return false;
     const int result = decode(bytes, (size_t)count, (size_t)stride, encoded.bytes, encoded.size);
     if (result != 0) {
-        free(bytes);
+        arena_drop(arena, bytes);
         return result == UNKNOWN_HEADER && (bytes_at(encoded, 0) & 0xf0) == ATTRIBUTES_HEADER
                    ? fail_as_too_new(compression)
                    : gltf_fail(compression, "has damaged meshopt data");
@@ -106,33 +107,6 @@ static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span 
 
 // Buffers and views
 
-bool gltf_storage_open(gltf_storage *storage, const gltf_document *document)
-{
-    *storage = (gltf_storage){
-        .document = document,
-        .buffers = memory_zeroed(document->counts[GLTF_BUFFERS], sizeof(byte_span)),
-        .views = memory_zeroed(document->counts[GLTF_BUFFER_VIEWS], sizeof(byte_span)),
-        .images = memory_zeroed(document->counts[GLTF_IMAGES], sizeof(byte_span)),
-    };
-    return (storage->buffers && storage->views && storage->images) ||
-           reader_out_of_memory(document->reader);
-}
-
-static void free_all(byte_span *items, uint32_t count)
-{
-    for (uint32_t i = 0; items && i < count; i++)
-        free((void *)items[i].bytes);
-    free(items);
-}
-
-void gltf_storage_close(gltf_storage *storage)
-{
-    const uint32_t *counts = storage->document->counts;
-    free_all(storage->buffers, counts[GLTF_BUFFERS]);
-    free_all(storage->views, counts[GLTF_BUFFER_VIEWS]);
-    free_all(storage->images, counts[GLTF_IMAGES]);
-}
-
 static bool is_data_uri(const char *uri)
 {
     return strncmp(uri, "data:", 5) == 0;
@@ -144,13 +118,14 @@ static bool read_data_uri(gltf_value owner, const char *uri, byte_span *bytes)
     if (!text)
         return gltf_fail(owner, "has a data URI that is not in base64");
     text += strlen("base64,");
-    uint8_t *decoded = memory_allocate(strlen(text) / 4 + 1, 3);
+    arena *arena = owner.document->reader->arena;
+    uint8_t *decoded = arena_allocate(arena, strlen(text) / 4 + 1, 3);
     if (!decoded)
-        return reader_out_of_memory(owner.document->reader);
+        return false;
     size_t size;
     const char *stop = base64_decode(text, decoded, &size);
     if (*stop && *stop != '=') {
-        free(decoded);
+        arena_drop(arena, decoded);
         return gltf_fail(owner, "has a data URI that is not base64 at character %td",
                          stop - uri + 1);
     }
@@ -161,84 +136,75 @@ static bool read_data_uri(gltf_value owner, const char *uri, byte_span *bytes)
 static bool read_range(reader *reader, const source *source, uint64_t offset, uint64_t size,
                        byte_span *bytes)
 {
-    uint8_t *copy = size < SIZE_MAX ? memory_allocate((size_t)size, 1) : NULL;
-    if (!copy)
-        return reader_out_of_memory(reader);
-    if (!reader_read_range(reader, source, offset, copy, (size_t)size)) {
-        free(copy);
+    uint8_t *copy = arena_allocate(reader->arena, (size_t)MIN(size, SIZE_MAX), 1);
+    if (!copy || !reader_read_range(reader, source, offset, copy, (size_t)size))
         return false;
-    }
     *bytes = (byte_span){copy, (size_t)size};
     return true;
 }
 
-static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri, byte_span *bytes)
+static bool read_file(gltf_value buffer, const char *uri, byte_span *bytes)
 {
-    reader *reader = storage->document->reader;
+    reader *reader = buffer.document->reader;
     char path[PATH_SIZE];
     if (!finder_find(reader->finder, FIND_DATA, uri, reader->source.path, path))
         return gltf_fail(buffer, "is in '%.300s', which %s", uri, finder_not_found(reader->finder));
-    source source;
+    SCOPED(source_close) source source;
     tumble_error cause;
     if (!source_open(&source, path, reader->options, &cause))
         return gltf_fail(buffer, "cannot be read: %s", cause.message);
-    const bool is_read =
-        reader_add_source_path(reader, path) && read_range(reader, &source, 0, source.size, bytes);
-    source_close(&source);
-    return is_read && (!source_is_lfs_pointer((const char *)bytes->bytes, bytes->size) ||
-                       gltf_fail(buffer, "is in '%.300s', which " SOURCE_LFS_MESSAGE, uri));
+    return reader_add_source_path(reader, path) &&
+           read_range(reader, &source, 0, source.size, bytes) &&
+           (!source_is_lfs_pointer((const char *)bytes->bytes, bytes->size) ||
+            gltf_fail(buffer, "is in '%.300s', which " SOURCE_LFS_MESSAGE, uri));
 }
 
-static bool fail_as_cut_short(const gltf_storage *storage)
+static bool fail_as_cut_short(const gltf_document *document)
 {
-    reader *reader = storage->document->reader;
-    return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                       "is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes",
-                       storage->document->source->size,
-                       storage->document->source->size + storage->document->missing_size);
+    const uint64_t size = document->source->size;
+    return reader_fail(document->reader, TUMBLE_ERROR_FORMAT,
+                       "is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes", size,
+                       size + document->missing_size);
 }
 
-static bool fetch_buffer(gltf_storage *storage, gltf_value buffer, byte_span *bytes)
+static bool fetch_buffer(gltf_value buffer, byte_span *bytes)
 {
     const char *uri = gltf_string(buffer, "uri", NULL);
     if (uri)
-        return is_data_uri(uri) ? read_data_uri(buffer, uri, bytes)
-                                : read_file(storage, buffer, uri, bytes);
-    reader *reader = storage->document->reader;
-    const gltf_document *document = storage->document;
+        return is_data_uri(uri) ? read_data_uri(buffer, uri, bytes) : read_file(buffer, uri, bytes);
+    const gltf_document *document = buffer.document;
     if (buffer.index == 0 && document->has_binary)
-        return read_range(reader, document->source, document->binary_offset, document->binary_size,
-                          bytes);
+        return read_range(document->reader, document->source, document->binary_offset,
+                          document->binary_size, bytes);
     if (document->missing_size)
-        return fail_as_cut_short(storage);
+        return fail_as_cut_short(document);
     return gltf_fail(buffer, "has no 'uri', and is not a GLB's binary chunk");
 }
 
-static bool may_fetch(gltf_storage *storage, gltf_value view)
+static bool may_fetch(gltf_value view)
 {
-    if (!storage->document->reader->is_helper)
-        return true;
-    storage->missed_view = view.index + 1;
-    return false;
+    if (view.document->missed_view)
+        *view.document->missed_view = view.index + 1;
+    return !view.document->missed_view;
 }
 
 // The part of a buffer that a view names, or that its compression extension does.
-static bool slice_buffer(gltf_storage *storage, gltf_value slice, byte_span *bytes)
+static bool slice_buffer(gltf_value slice, byte_span *bytes)
 {
     gltf_value buffer;
     uint64_t offset, size;
     if (!gltf_follow(gltf_member(slice, "buffer"), GLTF_BUFFERS, &buffer) ||
         !gltf_optional_size(slice, "byteOffset", &offset) || !gltf_size(slice, "byteLength", &size))
         return false;
-    byte_span *whole = &storage->buffers[buffer.index];
-    if (!whole->bytes && !(may_fetch(storage, slice) && fetch_buffer(storage, buffer, whole)))
+    byte_span *whole = &slice.document->buffers[buffer.index];
+    if (!whole->bytes && !(may_fetch(slice) && fetch_buffer(buffer, whole)))
         return false;
     if (offset + size <= whole->size) {
         *bytes = (byte_span){whole->bytes + offset, (size_t)size};
         return true;
     }
-    if (storage->document->missing_size)
-        return fail_as_cut_short(storage);
+    if (slice.document->missing_size)
+        return fail_as_cut_short(slice.document);
     const double stated_size = gltf_number(buffer, "byteLength", 0);
     if ((double)(offset + size) <= stated_size)
         return gltf_fail(buffer, "is cut short: it has %zu of its %.17g bytes", whole->size,
@@ -253,35 +219,34 @@ static bool has_fallback(gltf_value view)
     return gltf_string(gltf_lookup(gltf_member(view, "buffer"), GLTF_BUFFERS), "uri", NULL);
 }
 
-bool gltf_view_bytes(gltf_storage *storage, gltf_value view, byte_span *bytes)
+bool gltf_view_bytes(gltf_value view, byte_span *bytes)
 {
     gltf_value compression = gltf_extension(view, "EXT_meshopt_compression");
     if (!compression.json)
         compression = gltf_extension(view, "KHR_meshopt_compression");
     if (!compression.json)
-        return slice_buffer(storage, view, bytes);
-    byte_span *decoded = &storage->views[view.index], encoded = {0};
-    if (decoded->bytes ||
-        (may_fetch(storage, view) && slice_buffer(storage, compression, &encoded) &&
-         decode_meshopt(compression, encoded, decoded))) {
+        return slice_buffer(view, bytes);
+    byte_span *decoded = &view.document->views[view.index], encoded = {0};
+    if (decoded->bytes || (may_fetch(view) && slice_buffer(compression, &encoded) &&
+                           decode_meshopt(compression, encoded, decoded))) {
         *bytes = *decoded;
         return true;
     }
-    tumble_error *error = storage->document->reader->error;
+    tumble_error *error = view.document->reader->error;
     if (error->status != TUMBLE_ERROR_UNSUPPORTED || !has_fallback(view))
         return false;
     *error = (tumble_error){0};
-    return slice_buffer(storage, view, bytes);
+    return slice_buffer(view, bytes);
 }
 
-bool gltf_image_bytes(gltf_storage *storage, gltf_value image, byte_span *bytes)
+bool gltf_image_bytes(gltf_value image, byte_span *bytes)
 {
     const char *uri = gltf_string(image, "uri", NULL);
     gltf_value view;
     if (!uri)
         return gltf_follow(gltf_member(image, "bufferView"), GLTF_BUFFER_VIEWS, &view) &&
-               gltf_view_bytes(storage, view, bytes);
-    byte_span *decoded = &storage->images[image.index];
+               gltf_view_bytes(view, bytes);
+    byte_span *decoded = &image.document->images[image.index];
     if (is_data_uri(uri) && !decoded->bytes && !read_data_uri(image, uri, decoded))
         return false;
     *bytes = *decoded;
@@ -330,8 +295,8 @@ static bool read_width(gltf_accessor *accessor, uint32_t least_width)
 }
 
 // Finds `count` elements of `size` bytes in the view that `object` names.
-static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, size_t size,
-                   size_t *stride, const uint8_t **start)
+static bool locate(gltf_value object, uint32_t count, size_t size, size_t *stride,
+                   const uint8_t **start)
 {
     gltf_value view;
     byte_span bytes = {0};
@@ -339,7 +304,7 @@ static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, siz
     if (!gltf_follow(gltf_member(object, "bufferView"), GLTF_BUFFER_VIEWS, &view) ||
         !gltf_optional_size(object, "byteOffset", &offset) ||
         (stride && !gltf_optional_size(view, "byteStride", &step)) ||
-        !gltf_view_bytes(storage, view, &bytes))
+        !gltf_view_bytes(view, &bytes))
         return false;
     step = step ? step : size;
     if (step < size || step > MAX_STRIDE)
@@ -367,7 +332,7 @@ static uint32_t sparse_index(const gltf_accessor *accessor, uint32_t i)
     return read_unsigned(accessor->sparse_indices + i * gltf_component_size(component), component);
 }
 
-static bool open_sparse(gltf_accessor *accessor, gltf_storage *storage, gltf_value sparse)
+static bool open_sparse(gltf_accessor *accessor, gltf_value sparse)
 {
     const gltf_value indices = gltf_member(sparse, "indices");
     uint64_t count;
@@ -377,10 +342,10 @@ static bool open_sparse(gltf_accessor *accessor, gltf_storage *storage, gltf_val
     if (count > accessor->count)
         return gltf_fail(sparse, "replaces %" PRIu64 " of its %u elements", count, accessor->count);
     accessor->sparse_count = (uint32_t)count;
-    if (!locate(storage, indices, accessor->sparse_count,
-                gltf_component_size(accessor->sparse_component), NULL, &accessor->sparse_indices) ||
-        !locate(storage, gltf_member(sparse, "values"), accessor->sparse_count,
-                element_size(accessor), NULL, &accessor->sparse_values))
+    if (!locate(indices, accessor->sparse_count, gltf_component_size(accessor->sparse_component),
+                NULL, &accessor->sparse_indices) ||
+        !locate(gltf_member(sparse, "values"), accessor->sparse_count, element_size(accessor), NULL,
+                &accessor->sparse_values))
         return false;
     for (uint32_t i = 0; i < accessor->sparse_count; i++)
         if (sparse_index(accessor, i) >= accessor->count)
@@ -389,8 +354,7 @@ static bool open_sparse(gltf_accessor *accessor, gltf_storage *storage, gltf_val
     return true;
 }
 
-bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_value reference,
-                        uint32_t least_width)
+bool gltf_accessor_open(gltf_accessor *accessor, gltf_value reference, uint32_t least_width)
 {
     *accessor = (gltf_accessor){0};
     if (!reference.json)
@@ -411,10 +375,10 @@ bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_val
     if (count == 0)
         return true;
     if (gltf_member(place, "bufferView").json &&
-        !locate(storage, place, accessor->count, element_size(accessor), &accessor->stride,
+        !locate(place, accessor->count, element_size(accessor), &accessor->stride,
                 &accessor->start))
         return false;
-    return !sparse.json || open_sparse(accessor, storage, sparse);
+    return !sparse.json || open_sparse(accessor, sparse);
 }
 
 bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count)
@@ -436,6 +400,13 @@ bool gltf_accessor_check_backed(const gltf_accessor *accessor)
     return accessor->start || accessor->count - accessor->sparse_count <= MAX_UNBACKED_COUNT ||
            gltf_fail(accessor->place, "has %u elements, and no 'bufferView' to hold them",
                      accessor->count);
+}
+
+bool gltf_accessor_check_indices(const gltf_accessor *accessor)
+{
+    return gltf_accessor_check_backed(accessor) &&
+           (!accessor->place.json || (accessor->component != GLTF_FLOAT && accessor->width == 1) ||
+            gltf_fail(accessor->place, "holds indices, but not as single integers"));
 }
 
 // The most negative integer of a normalised type is -1, as is the integer after it.

@@ -4,25 +4,11 @@
 
 #include "load/gltf/document.h"
 
-typedef struct gltf_storage {
-    const gltf_document *document;
-    // For each item of the collection, heap bytes once they are fetched. A view has bytes of its
-    // own only if it is compressed.
-    byte_span *buffers, *views, *images;
-    // A copy of the storage for a helper reader fetches nothing. It fails instead, and leaves one
-    // more than the index of the view here.
-    uint32_t missed_view;
-} gltf_storage;
-
-// The caller closes the result even after a failure.
-bool gltf_storage_open(gltf_storage *storage, const gltf_document *document);
-void gltf_storage_close(gltf_storage *storage);
-
-// The bytes of one of the buffer views, decompressed. They last until the storage is closed.
-bool gltf_view_bytes(gltf_storage *storage, gltf_value view, byte_span *bytes);
+// The bytes of one of the buffer views, decompressed. They are in the reader's arena.
+bool gltf_view_bytes(gltf_value view, byte_span *bytes);
 
 // Does the same for one of the images. The bytes are NULL if the image is a file of its own.
-bool gltf_image_bytes(gltf_storage *storage, gltf_value image, byte_span *bytes);
+bool gltf_image_bytes(gltf_value image, byte_span *bytes);
 
 // These are the file's own numbers, which are OpenGL's.
 typedef enum gltf_component {
@@ -59,8 +45,7 @@ typedef struct gltf_selection {
 
 // Opens the accessor that `reference` names, whose elements must have at least `least_width`
 // components. A reference that is absent is no failure.
-bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_value reference,
-                        uint32_t least_width);
+bool gltf_accessor_open(gltf_accessor *accessor, gltf_value reference, uint32_t least_width);
 
 // Fails unless the accessor is absent or has at least `count` elements.
 bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count);
@@ -72,6 +57,10 @@ bool gltf_accessor_cover(gltf_accessor *accessor, uint32_t vertex_count);
 // For an accessor whose count says how much there is to read. Fails if that is huge and there is
 // no data behind it, since a few bytes of JSON could then ask for gigabytes.
 bool gltf_accessor_check_backed(const gltf_accessor *accessor);
+
+// Does the same for a primitive's indices, and also fails unless they are absent or single
+// integers.
+bool gltf_accessor_check_indices(const gltf_accessor *accessor);
 
 // Gives `width` floats for each selected element, and leaves unchanged any float that the elements
 // lack.

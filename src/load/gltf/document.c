@@ -19,6 +19,11 @@ static const char *const collection_names[GLTF_COLLECTION_COUNT] = {
 
 // Values
 
+void *gltf_table(const gltf_document *document, gltf_collection collection, size_t entry_size)
+{
+    return arena_zeroed(document->reader->arena, document->counts[collection], entry_size);
+}
+
 gltf_value gltf_root(const gltf_document *document)
 {
     return (gltf_value){.document = document, .json = document->root};
@@ -250,7 +255,7 @@ static bool fail_to_parse(reader *reader, const char *text, size_t size, json_fa
                        fault.column, fault.at);
 }
 
-static bool index_collection(gltf_document *document, gltf_collection collection)
+static void index_collection(gltf_document *document, gltf_collection collection)
 {
     const gltf_value root = gltf_root(document),
                      holder = collection == GLTF_LIGHTS
@@ -258,12 +263,12 @@ static bool index_collection(gltf_document *document, gltf_collection collection
                                   : root;
     const json_node *list = gltf_member(holder, collection_names[collection]).json;
     if (!json_is(list, JSON_ARRAY))
-        return true;
-    const json_node **items = memory_allocate(json_count(list), sizeof(json_node *));
+        return;
+    const json_node **items =
+        arena_allocate(document->reader->arena, json_count(list), sizeof(json_node *));
     document->items[collection] = items;
     for (const json_node *item = json_first(list); items && item; item = json_next(item))
         items[document->counts[collection]++] = item;
-    return items;
 }
 
 static bool parse(gltf_document *document, char *text, size_t size)
@@ -273,11 +278,17 @@ static bool parse(gltf_document *document, char *text, size_t size)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is neither JSON nor a binary glTF");
     json_fault fault;
     document->root = json_read(text, size, &fault);
-    if (!document->root)
-        return fault.at ? fail_to_parse(reader, text, size, fault) : reader_out_of_memory(reader);
+    if (!document->root && fault.at)
+        return fail_to_parse(reader, text, size, fault);
+    if (!arena_keep(reader->arena, document->root))
+        return false;
     for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
-        if (!index_collection(document, collection))
-            return reader_out_of_memory(reader);
+        index_collection(document, collection);
+    document->buffers = gltf_table(document, GLTF_BUFFERS, sizeof(byte_span));
+    document->views = gltf_table(document, GLTF_BUFFER_VIEWS, sizeof(byte_span));
+    document->images = gltf_table(document, GLTF_IMAGES, sizeof(byte_span));
+    if (reader->arena->has_failed)
+        return false;
     const gltf_value root = gltf_root(document), asset = gltf_member(root, "asset");
     const char *version = gltf_string(asset, "version", "2.0");
     document->is_version_1 =
@@ -295,10 +306,9 @@ static bool parse(gltf_document *document, char *text, size_t size)
 static bool read_json(gltf_document *document, uint64_t offset, uint64_t size)
 {
     reader *reader = document->reader;
-    char *text = size < SIZE_MAX / 2 ? memory_allocate((size_t)size + JSON_PADDING, 1) : NULL;
-    document->text = text;
+    char *text = arena_allocate(reader->arena, (size_t)MIN(size, SIZE_MAX / 2) + JSON_PADDING, 1);
     if (!text)
-        return reader_out_of_memory(reader);
+        return false;
     memset(text + size, 0, JSON_PADDING);
     return reader_read_range(reader, document->source, offset, text, (size_t)size) &&
            parse(document, text, (size_t)size);
@@ -359,12 +369,4 @@ bool gltf_document_read(gltf_document *document, reader *reader, source *source)
     uint64_t start;
     return source_begin_text(source, &start, reader->error) &&
            read_json(document, start, source->size - start);
-}
-
-void gltf_document_free(gltf_document *document)
-{
-    free(document->root);
-    free(document->text);
-    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
-        free(document->items[collection]);
 }

@@ -32,7 +32,6 @@ typedef enum gltf_collection {
 typedef struct gltf_document {
     reader *reader;
     source *source; // The reader's source, or the GLB that an importer made from it.
-    char *text;     // The JSON, which holds the nodes' strings.
     json_node *root;
     bool is_version_1; // Version 1 is another format, and nothing below is set for it.
     // JSON's arrays can only be walked, so the top-level ones are indexed once.
@@ -43,6 +42,13 @@ typedef struct gltf_document {
     bool has_binary;
     uint64_t binary_offset, binary_size;
     uint64_t missing_size; // The bytes by which a GLB falls short of the size in its header.
+
+    // For each item of the collection, its bytes once they are fetched: see buffers.h. A view has
+    // bytes of its own only if it is compressed.
+    byte_span *buffers, *views, *images;
+    // Set in a helper reader's copy of the document, which fetches nothing. The helper fails
+    // instead, and leaves one more than the index of the view here.
+    uint32_t *missed_view;
 } gltf_document;
 
 // A JSON value, with the top-level item that it is in. Every function accepts an absent value.
@@ -54,9 +60,12 @@ typedef struct gltf_value {
 } gltf_value;
 
 // Reads the JSON of a .gltf or a GLB, and reports the extensions and objects that will not be
-// shown. The caller frees the document even after a failure.
+// shown. The document is in the reader's arena.
 bool gltf_document_read(gltf_document *document, reader *reader, source *source);
-void gltf_document_free(gltf_document *document);
+
+// Gives a zeroed array in the reader's arena with an entry for each item of the collection, or
+// NULL.
+void *gltf_table(const gltf_document *document, gltf_collection collection, size_t entry_size);
 
 gltf_value gltf_root(const gltf_document *document);
 gltf_value gltf_item(const gltf_document *document, gltf_collection collection, uint32_t index);

@@ -6,6 +6,144 @@
 
 #include <stdio.h>
 
+// The numbers of materials, lights and cameras
+
+#define EXTENSION(name) "extensions/KHR_materials_" name
+#define FLOATS(path, width, otherwise, kind, type, member, least, most)                            \
+    {                                                                                              \
+        path, width, otherwise,                                                                    \
+        {                                                                                          \
+            kind, offsetof(type, member), width, least, most, 0, 0                                 \
+        }                                                                                          \
+    }
+#define NUMBER(path, otherwise, member, least, most)                                               \
+    FLOATS(path, 1, otherwise, DRIVE_MATERIAL, material, member, least, most)
+#define SHARE(path, otherwise, member) NUMBER(path, otherwise, pbr.member, 0, 1)
+#define AMOUNT(path, otherwise, member) NUMBER(path, otherwise, pbr.member, 0, MAX_FACTOR)
+#define COLOR(path, otherwise, member)                                                             \
+    FLOATS(path, 3, otherwise, DRIVE_MATERIAL, material, pbr.member, 0, 1)
+#define TRANSFORM "/extensions/KHR_texture_transform/"
+#define MAPS(path, maps)                                                                           \
+    {path TRANSFORM "offset", 2, 0, {DRIVE_MAPS, maps, .count = 5}},                               \
+        {path TRANSFORM "scale", 2, .otherwise = 1},                                               \
+    {                                                                                              \
+        path TRANSFORM "rotation", .width = 1                                                      \
+    }
+#define MAP(path, map) MAPS(path, 1 << (map))
+
+// clang-format off
+static const gltf_property material_properties[] = {
+    {"pbrMetallicRoughness/baseColorFactor", 4, 1, {DRIVE_COLOR, .count = 5}},
+    {"alphaCutoff", 1, .otherwise = 0.5},
+    {"emissiveFactor", 3, 0, {DRIVE_EMISSION, .count = 4}},
+    {EXTENSION("emissive_strength/emissiveStrength"), 1, .otherwise = 1},
+    {EXTENSION("specular/specularColorFactor"), 3, 1, {DRIVE_REFLECTANCE, .count = 4}},
+    {EXTENSION("ior/ior"), 1, .otherwise = 1.5},
+    {EXTENSION("volume/attenuationColor"), 3, 1, {DRIVE_VOLUME, .count = 5}},
+    {EXTENSION("volume/attenuationDistance"), .width = 1},
+    {EXTENSION("volume/thicknessFactor"), .width = 1},
+    SHARE("pbrMetallicRoughness/metallicFactor", 1, metallic),
+    SHARE("pbrMetallicRoughness/roughnessFactor", 1, roughness),
+    SHARE("occlusionTexture/strength", 1, occlusion_strength),
+    NUMBER("normalTexture/scale", 1, normal_strength, -MAX_FACTOR, MAX_FACTOR),
+    SHARE(EXTENSION("specular/specularFactor"), 1, specular),
+    SHARE(EXTENSION("clearcoat/clearcoatFactor"), 0, clearcoat),
+    SHARE(EXTENSION("clearcoat/clearcoatRoughnessFactor"), 0, clearcoat_roughness),
+    NUMBER(EXTENSION("clearcoat/clearcoatNormalTexture/scale"), 1, pbr.clearcoat_normal_strength,
+           -MAX_FACTOR, MAX_FACTOR),
+    COLOR(EXTENSION("sheen/sheenColorFactor"), 0, sheen),
+    SHARE(EXTENSION("sheen/sheenRoughnessFactor"), 0, sheen_roughness),
+    SHARE(EXTENSION("transmission/transmissionFactor"), 0, transmission),
+    AMOUNT(EXTENSION("dispersion/dispersion"), 0, dispersion),
+    SHARE(EXTENSION("iridescence/iridescenceFactor"), 0, iridescence),
+    AMOUNT(EXTENSION("iridescence/iridescenceIor"), 1.3, film_ior),
+    AMOUNT(EXTENSION("iridescence/iridescenceThicknessMinimum"), 100, film_thickness[0]),
+    AMOUNT(EXTENSION("iridescence/iridescenceThicknessMaximum"), 400, film_thickness[1]),
+    SHARE(EXTENSION("anisotropy/anisotropyStrength"), 0, anisotropy),
+    NUMBER(EXTENSION("anisotropy/anisotropyRotation"), 0, pbr.anisotropy_angle, -MAX_FACTOR,
+           MAX_FACTOR),
+    SHARE(EXTENSION("diffuse_transmission/diffuseTransmissionFactor"), 0, diffuse_transmission),
+    COLOR(EXTENSION("diffuse_transmission/diffuseTransmissionColorFactor"), 1,
+          diffuse_transmission_color),
+    MAP("pbrMetallicRoughness/baseColorTexture", MAP_BASE_COLOR),
+    MAPS("pbrMetallicRoughness/metallicRoughnessTexture", 1 << MAP_ROUGHNESS | 1 << MAP_METALLIC),
+    MAP("normalTexture", MAP_NORMAL),
+    MAP("occlusionTexture", MAP_OCCLUSION),
+    MAP("emissiveTexture", MAP_EMISSION),
+    MAP(EXTENSION("specular/specularTexture"), MAP_SPECULAR),
+    MAP(EXTENSION("specular/specularColorTexture"), MAP_REFLECTANCE),
+    MAP(EXTENSION("clearcoat/clearcoatTexture"), MAP_CLEARCOAT),
+    MAP(EXTENSION("clearcoat/clearcoatRoughnessTexture"), MAP_CLEARCOAT_ROUGHNESS),
+    MAP(EXTENSION("clearcoat/clearcoatNormalTexture"), MAP_CLEARCOAT_NORMAL),
+    MAP(EXTENSION("sheen/sheenColorTexture"), MAP_SHEEN),
+    MAP(EXTENSION("sheen/sheenRoughnessTexture"), MAP_SHEEN_ROUGHNESS),
+    MAP(EXTENSION("transmission/transmissionTexture"), MAP_TRANSMISSION),
+    MAP(EXTENSION("volume/thicknessTexture"), MAP_THICKNESS),
+    MAP(EXTENSION("iridescence/iridescenceTexture"), MAP_IRIDESCENCE),
+    MAP(EXTENSION("iridescence/iridescenceThicknessTexture"), MAP_FILM_THICKNESS),
+    MAP(EXTENSION("anisotropy/anisotropyTexture"), MAP_ANISOTROPY),
+    MAP(EXTENSION("diffuse_transmission/diffuseTransmissionTexture"), MAP_DIFFUSE_TRANSMISSION),
+    MAP(EXTENSION("diffuse_transmission/diffuseTransmissionColorTexture"),
+        MAP_DIFFUSE_TRANSMISSION_COLOR),
+};
+// clang-format on
+
+static const gltf_property light_properties[] = {
+    FLOATS("color", 3, 1, DRIVE_LAMP, lamp, color, 0, MAX_FACTOR),
+    FLOATS("intensity", 1, 1, DRIVE_LAMP, lamp, intensity, 0, MAX_FIXTURE_NUMBER),
+    FLOATS("range", 1, 0, DRIVE_LAMP, lamp, range, 0, MAX_FIXTURE_NUMBER),
+    FLOATS("spot/innerConeAngle", 1, 0, DRIVE_LAMP, lamp, inner_angle, 0, M_PI / 2),
+    FLOATS("spot/outerConeAngle", 1, M_PI / 4, DRIVE_LAMP, lamp, outer_angle, 0, M_PI / 2),
+};
+
+static const gltf_property camera_properties[] = {
+    FLOATS("perspective/yfov", 1, 0, DRIVE_CAMERA, viewpoint, field_of_view, 0, M_PI),
+    FLOATS("orthographic/ymag", 1, 0, DRIVE_CAMERA, viewpoint, half_height, 0, MAX_FIXTURE_NUMBER),
+};
+
+const gltf_property_list gltf_properties[GLTF_COLLECTION_COUNT] = {
+    [GLTF_MATERIALS] = {material_properties, COUNT_OF(material_properties)},
+    [GLTF_LIGHTS] = {light_properties, COUNT_OF(light_properties)},
+    [GLTF_CAMERAS] = {camera_properties, COUNT_OF(camera_properties)},
+};
+
+// Follows each name of the path that ends in a slash before `end`.
+static gltf_value follow_path(gltf_value object, const char *path, const char *end)
+{
+    for (const char *slash; object.json && (slash = memchr(path, '/', (size_t)(end - path)));
+         path = slash + 1) {
+        char name[64] = "";
+        assert(slash - path < (ptrdiff_t)sizeof name);
+        object = gltf_member(object, memcpy(name, path, (size_t)(slash - path)));
+    }
+    return object;
+}
+
+void gltf_read_drive(double *values, gltf_value owner, const gltf_property *first)
+{
+    const double *end = values + first->drive.count;
+    for (const gltf_property *property = first; values < end; values += property++->width) {
+        const char *slash = strrchr(property->path, '/'),
+                   *name = slash ? slash + 1 : property->path;
+        const gltf_value holder = follow_path(owner, property->path, name);
+        for (uint32_t i = 0; i < property->width; i++)
+            values[i] = gltf_number(holder, name, property->otherwise);
+        if (property->width > 1)
+            gltf_numbers(holder, name, values, (int)property->width);
+    }
+}
+
+enum { MAX_DRIVE_VALUES = 5 };
+
+void gltf_read_light(lamp *lamp, gltf_value light)
+{
+    for (size_t i = 0; i < COUNT_OF(light_properties); i++) {
+        double values[MAX_DRIVE_VALUES];
+        gltf_read_drive(values, light, &light_properties[i]);
+        drive_apply(&light_properties[i].drive, values, NULL, lamp, NULL);
+    }
+}
+
 // Textures
 
 // OpenGL's numbers.
@@ -71,15 +209,12 @@ static bool queue(gltf_materials *materials, gltf_value image, byte_span bytes,
     snprintf(numbered, sizeof numbered, "images[%u]", image.index);
     const char *name = gltf_string(image, bytes.bytes ? "name" : "uri", "");
     name = *name ? name : numbered;
-    string_list *names = &materials->image_names;
-    if (!string_list_add(names, name, strnlen(name, PATH_SIZE - 1)))
-        return reader_out_of_memory(reader);
-    request.name = names->items[names->count - 1];
+    request.name = arena_text(reader->arena, name, PATH_SIZE - 1);
     request.named_in =
         gltf_string(gltf_extension(image, GLTF_IMPORT), "namedIn", reader->source.path);
     request.bytes = bytes.bytes;
     request.size = bytes.size;
-    return LIST_ADD(materials->requests, request) || reader_out_of_memory(reader);
+    return ARENA_ADD(reader->arena, materials->requests, request);
 }
 
 // Sets up `map` as a textureInfo object says, and queues its image, for which `request` gives the
@@ -104,11 +239,11 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
         request.swizzle = read_swizzle(gltf_extension(info, GLTF_IMPORT));
 
     byte_span bytes;
-    if (gltf_image_bytes(materials->storage, image, &bytes))
+    if (gltf_image_bytes(image, &bytes))
         return queue(materials, image, bytes, request);
     // A download that broke off among its images still has a shape to show.
     reader *reader = info.document->reader;
-    if (reader->error->status == TUMBLE_ERROR_MEMORY)
+    if (reader->error->status == TUMBLE_ERROR_MEMORY || reader->arena->has_failed)
         return false;
     GLTF_WARN(image, TUMBLE_WARNING_UNREADABLE_FILE, "is left out (%s)", reader->error->message);
     *reader->error = (tumble_error){0};
@@ -118,38 +253,13 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
 // One material
 
 #define GLOSSY "KHR_materials_pbrSpecularGlossiness"
-#define SPECULAR "KHR_materials_specular"
-#define CLEARCOAT "KHR_materials_clearcoat"
-#define SHEEN "KHR_materials_sheen"
-#define TRANSMISSION "KHR_materials_transmission"
-#define VOLUME "KHR_materials_volume"
-#define DISPERSION "KHR_materials_dispersion"
-#define DIFFUSE_TRANSMISSION "KHR_materials_diffuse_transmission"
-#define IRIDESCENCE "KHR_materials_iridescence"
-#define ANISOTROPY "KHR_materials_anisotropy"
 
-static float read_fraction(gltf_value object, const char *name, double otherwise)
-{
-    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), 1);
-}
-
-static float read_amount(gltf_value object, const char *name, double otherwise)
-{
-    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), MAX_FACTOR);
-}
-
-static float read_scale(gltf_value info)
-{
-    return (float)fmin(fmax(gltf_number(info, "scale", 1), -MAX_FACTOR), MAX_FACTOR);
-}
-
-static void read_color(float color[3], gltf_value object, const char *name, double otherwise,
-                       double factor, double most)
+static void read_color(float color[3], gltf_value object, const char *name, double otherwise)
 {
     double given[3] = {otherwise, otherwise, otherwise};
     gltf_numbers(object, name, given, 3);
     for (int i = 0; i < 3; i++)
-        color[i] = (float)fmin(fmax(given[i] * factor, 0), most);
+        color[i] = (float)CLAMP(given[i], 0, 1);
 }
 
 // `color` is red, green, blue and alpha, with room for a cutoff.
@@ -163,113 +273,57 @@ static void read_alpha_mode(material *material, gltf_value place, double color[5
     material_set_color(material, color);
 }
 
+// Sets all the numbers but the base colour, and finds the textureInfo of each map.
+static void read_properties(material *material, gltf_value infos[MAP_COUNT], gltf_value place)
+{
+    for (size_t i = 0; i < COUNT_OF(material_properties); i++) {
+        const gltf_property *property = &material_properties[i];
+        if (property->drive.kind == DRIVE_MAPS) {
+            const gltf_value info =
+                follow_path(place, property->path, strstr(property->path, TRANSFORM) + 1);
+            for (uint32_t maps = property->drive.field; maps; maps &= maps - 1)
+                infos[__builtin_ctz(maps)] = info;
+        } else if (property->drive.count && property->drive.kind != DRIVE_COLOR) {
+            double values[MAX_DRIVE_VALUES];
+            gltf_read_drive(values, place, property);
+            drive_apply(&property->drive, values, material, NULL, NULL);
+        }
+    }
+}
+
 // Specular-glossiness is a material that is never metal, and may reflect any colour.
-static void read_reflection(pbr *pbr, gltf_value place)
+static void read_glossy(pbr *pbr, gltf_value infos[MAP_COUNT], gltf_value glossy)
 {
-    const gltf_value glossy = gltf_extension(place, GLOSSY),
-                     specular = gltf_extension(place, SPECULAR);
-    if (glossy.json) {
-        pbr->roughness = 1 - read_fraction(glossy, "glossinessFactor", 1);
-        read_color(pbr->reflectance, glossy, "specularFactor", 1, 1, 1);
-        return;
-    }
-    const gltf_value base = gltf_member(place, "pbrMetallicRoughness");
-    pbr->metallic = read_fraction(base, "metallicFactor", 1);
-    pbr->roughness = read_fraction(base, "roughnessFactor", 1);
-    double values[4] = {1, 1, 1,
-                        gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5)};
-    gltf_numbers(specular, "specularColorFactor", values, 3);
-    pbr_set_reflectance(pbr, values);
-    pbr->specular = read_fraction(specular, "specularFactor", 1);
+    pbr->metallic = 0;
+    pbr->specular = 1;
+    pbr->ior = material_default().pbr.ior;
+    pbr->roughness = 1 - saturate((float)fmin(gltf_number(glossy, "glossinessFactor", 1), 1));
+    read_color(pbr->reflectance, glossy, "specularFactor", 1);
+    infos[MAP_ROUGHNESS] = infos[MAP_METALLIC] = infos[MAP_SPECULAR] = (gltf_value){0};
+    infos[MAP_REFLECTANCE] = infos[MAP_GLOSSINESS] =
+        gltf_member(glossy, "specularGlossinessTexture");
 }
 
-static void read_layers(pbr *pbr, gltf_value place)
+// Drops the maps whose factor is 0.
+static void drop_idle_maps(gltf_value infos[MAP_COUNT], const pbr *pbr)
 {
-    const gltf_value coat = gltf_extension(place, CLEARCOAT), sheen = gltf_extension(place, SHEEN);
-    pbr->clearcoat = read_fraction(coat, "clearcoatFactor", 0);
-    pbr->clearcoat_roughness = read_fraction(coat, "clearcoatRoughnessFactor", 0);
-    pbr->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
-    read_color(pbr->sheen, sheen, "sheenColorFactor", 0, 1, 1);
-    pbr->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
-    const gltf_value film = gltf_extension(place, IRIDESCENCE),
-                     grain = gltf_extension(place, ANISOTROPY);
-    pbr->iridescence = read_fraction(film, "iridescenceFactor", 0);
-    pbr->film_ior = read_amount(film, "iridescenceIor", 1.3);
-    pbr->film_thickness[0] = read_amount(film, "iridescenceThicknessMinimum", 100);
-    pbr->film_thickness[1] = read_amount(film, "iridescenceThicknessMaximum", 400);
-    pbr->anisotropy = read_fraction(grain, "anisotropyStrength", 0);
-    pbr->anisotropy_angle =
-        (float)CLAMP(gltf_number(grain, "anisotropyRotation", 0), -MAX_FACTOR, MAX_FACTOR);
-}
-
-// Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
-static void read_glass(material *material, gltf_value place)
-{
-    pbr *pbr = &material->pbr;
-    const gltf_value volume = gltf_extension(place, VOLUME);
-    double values[5] = {1, 1, 1, gltf_number(volume, "attenuationDistance", 0),
-                        gltf_number(volume, "thicknessFactor", 0)};
-    gltf_numbers(volume, "attenuationColor", values, 3);
-    pbr_set_volume(pbr, values);
-    pbr->transmission = read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
-    material->is_single_sided |= pbr->transmission > 0 && pbr->thickness > 0;
-    pbr->dispersion = read_amount(gltf_extension(place, DISPERSION), "dispersion", 0);
-    const gltf_value diffuse = gltf_extension(place, DIFFUSE_TRANSMISSION);
-    pbr->diffuse_transmission = read_fraction(diffuse, "diffuseTransmissionFactor", 0);
-    read_color(pbr->diffuse_transmission_color, diffuse, "diffuseTransmissionColorFactor", 1, 1, 1);
-}
-
-// Finds the textureInfo of each map that would make a difference.
-static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_value place)
-{
-    const gltf_value glossy = gltf_extension(place, GLOSSY),
-                     specular = gltf_extension(place, SPECULAR);
-    infos[MAP_OCCLUSION] = gltf_member(place, "occlusionTexture");
-    if (glossy.json) {
-        infos[MAP_REFLECTANCE] = infos[MAP_GLOSSINESS] =
-            gltf_member(glossy, "specularGlossinessTexture");
-    } else {
-        infos[MAP_ROUGHNESS] = infos[MAP_METALLIC] =
-            gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture");
-        infos[MAP_SPECULAR] = gltf_member(specular, "specularTexture");
-        infos[MAP_REFLECTANCE] = gltf_member(specular, "specularColorTexture");
-    }
-    const gltf_value imported = gltf_extension(place, GLTF_IMPORT);
-    if (imported.json) {
-        infos[MAP_ROUGHNESS] = gltf_member(imported, "roughnessTexture");
-        infos[MAP_METALLIC] = gltf_member(imported, "metallicTexture");
-    }
-    if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)
-        infos[MAP_EMISSION] = gltf_member(place, "emissiveTexture");
-    if (pbr->clearcoat > 0) {
-        const gltf_value coat = gltf_extension(place, CLEARCOAT);
-        infos[MAP_CLEARCOAT] = gltf_member(coat, "clearcoatTexture");
-        infos[MAP_CLEARCOAT_ROUGHNESS] = gltf_member(coat, "clearcoatRoughnessTexture");
-        infos[MAP_CLEARCOAT_NORMAL] = gltf_member(coat, "clearcoatNormalTexture");
-    }
-    if (pbr_has_sheen(pbr)) {
-        infos[MAP_SHEEN] = gltf_member(gltf_extension(place, SHEEN), "sheenColorTexture");
-        infos[MAP_SHEEN_ROUGHNESS] =
-            gltf_member(gltf_extension(place, SHEEN), "sheenRoughnessTexture");
-    }
-    if (pbr->iridescence > 0) {
-        const gltf_value film = gltf_extension(place, IRIDESCENCE);
-        infos[MAP_IRIDESCENCE] = gltf_member(film, "iridescenceTexture");
-        infos[MAP_FILM_THICKNESS] = gltf_member(film, "iridescenceThicknessTexture");
-    }
-    if (pbr->anisotropy > 0)
-        infos[MAP_ANISOTROPY] = gltf_member(gltf_extension(place, ANISOTROPY), "anisotropyTexture");
-    if (pbr->diffuse_transmission > 0) {
-        const gltf_value diffuse = gltf_extension(place, DIFFUSE_TRANSMISSION);
-        infos[MAP_DIFFUSE_TRANSMISSION] = gltf_member(diffuse, "diffuseTransmissionTexture");
-        infos[MAP_DIFFUSE_TRANSMISSION_COLOR] =
-            gltf_member(diffuse, "diffuseTransmissionColorTexture");
-    }
-    if (pbr->transmission > 0)
-        infos[MAP_TRANSMISSION] =
-            gltf_member(gltf_extension(place, TRANSMISSION), "transmissionTexture");
-    if (pbr_has_volume(pbr))
-        infos[MAP_THICKNESS] = gltf_member(gltf_extension(place, VOLUME), "thicknessTexture");
+    const bool is_idle[MAP_COUNT] = {
+        [MAP_EMISSION] = pbr->emission[0] + pbr->emission[1] + pbr->emission[2] == 0,
+        [MAP_CLEARCOAT] = pbr->clearcoat == 0,
+        [MAP_CLEARCOAT_ROUGHNESS] = pbr->clearcoat == 0,
+        [MAP_CLEARCOAT_NORMAL] = pbr->clearcoat == 0,
+        [MAP_SHEEN] = !pbr_has_sheen(pbr),
+        [MAP_SHEEN_ROUGHNESS] = !pbr_has_sheen(pbr),
+        [MAP_TRANSMISSION] = pbr->transmission == 0,
+        [MAP_THICKNESS] = !pbr_has_volume(pbr),
+        [MAP_IRIDESCENCE] = pbr->iridescence == 0,
+        [MAP_FILM_THICKNESS] = pbr->iridescence == 0,
+        [MAP_ANISOTROPY] = pbr->anisotropy == 0,
+        [MAP_DIFFUSE_TRANSMISSION] = pbr->diffuse_transmission == 0,
+        [MAP_DIFFUSE_TRANSMISSION_COLOR] = pbr->diffuse_transmission == 0,
+    };
+    for (map_kind map = 0; map < MAP_COUNT; map++)
+        infos[map].json = is_idle[map] ? NULL : infos[map].json;
 }
 
 // The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
@@ -298,36 +352,29 @@ static bool read_pbr(material *material, gltf_material *item, gltf_materials *ma
                      gltf_value place)
 {
     pbr *pbr = &material->pbr;
-    const gltf_value strength = gltf_extension(place, "KHR_materials_emissive_strength");
-    read_color(pbr->emission, place, "emissiveFactor", 0,
-               gltf_number(strength, "emissiveStrength", 1), MAX_FACTOR);
-    pbr->occlusion_strength = read_fraction(gltf_member(place, "occlusionTexture"), "strength", 1);
-    read_reflection(pbr, place);
-    read_layers(pbr, place);
-    read_glass(material, place);
-
-    const gltf_value normal_info = gltf_member(place, "normalTexture");
-    material->normal_strength = read_scale(normal_info);
-    bool is_read = request_map(item, materials, normal_info, &material->maps[MAP_NORMAL],
-                               plain_map_request(item->number, MAP_NORMAL));
     gltf_value infos[MAP_COUNT] = {0};
+    read_properties(material, infos, place);
+    const gltf_value glossy = gltf_extension(place, GLOSSY),
+                     imported = gltf_extension(place, GLTF_IMPORT);
+    if (glossy.json)
+        read_glossy(pbr, infos, glossy);
+    if (imported.json) {
+        infos[MAP_ROUGHNESS] = gltf_member(imported, "roughnessTexture");
+        infos[MAP_METALLIC] = gltf_member(imported, "metallicTexture");
+    }
     // A clip may raise a factor from 0, and then its map is needed.
-    static const struct pbr everything = {.emission = {1},
-                                          .clearcoat = 1,
-                                          .sheen = {1},
-                                          .transmission = 1,
-                                          .thickness = 1,
-                                          .iridescence = 1,
-                                          .anisotropy = 1,
-                                          .diffuse_transmission = 1};
-    find_pbr_maps(infos, materials->may_be_driven ? &everything : pbr, place);
-    for (map_kind map = FIRST_PBR_MAP; is_read && map < MAP_COUNT; map++)
-        is_read = request_map(item, materials, infos[map], &material->maps[map],
-                              plain_map_request(item->number, map));
+    if (!materials->may_be_driven)
+        drop_idle_maps(infos, pbr);
+    // Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
+    material->is_single_sided |= pbr->transmission > 0 && pbr->thickness > 0;
     pbr->is_emission_mapped = infos[MAP_EMISSION].json;
-    item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json ||
-                           gltf_extension(place, ANISOTROPY).json;
-    return is_read;
+    item->needs.tangents = infos[MAP_NORMAL].json || infos[MAP_CLEARCOAT_NORMAL].json ||
+                           gltf_extension(place, "KHR_materials_anisotropy").json;
+    for (map_kind map = MAP_NORMAL; map < MAP_COUNT; map++)
+        if (!request_map(item, materials, infos[map], &material->maps[map],
+                         plain_map_request(item->number, map)))
+            return false;
+    return true;
 }
 
 // An importer's older formats have MTL's kind of material: a texture replaces the colour and its
@@ -339,7 +386,7 @@ static bool read_classic(material *material, gltf_material *item, gltf_materials
     material->pbr.metallic = 0;
     material->pbr.roughness = material_default().pbr.roughness;
     phong phong = {.shininess = (float)CLAMP(gltf_number(classic, "shininess", 0), 0, MAX_FACTOR)};
-    read_color(phong.specular, classic, "specular", 0, 1, 1);
+    read_color(phong.specular, classic, "specular", 0);
     pbr_from_phong(&material->pbr, &phong);
     return request_map(item, materials, gltf_member(classic, "bumpTexture"),
                        &material->maps[MAP_NORMAL],
@@ -411,25 +458,16 @@ static bool choose_variant(gltf_materials *materials)
     return true;
 }
 
-bool gltf_materials_open(gltf_materials *materials, gltf_storage *storage)
+bool gltf_materials_open(gltf_materials *materials, const gltf_document *document)
 {
-    const gltf_document *document = storage->document;
-    *materials = (gltf_materials){
-        .document = document,
-        .storage = storage,
-        .items = memory_zeroed((size_t)document->counts[GLTF_MATERIALS] + 1, sizeof(gltf_material)),
-    };
+    *materials = (gltf_materials){.document = document};
+    materials->items =
+        arena_zeroed(document->reader->arena, (size_t)document->counts[GLTF_MATERIALS] + 1,
+                     sizeof(gltf_material));
     GLTF_FOR_EACH (name, gltf_member(gltf_root(document), "extensionsUsed"))
         materials->may_be_driven |= json_is(name.json, JSON_STRING) &&
                                     strcmp(name.json->string, "KHR_animation_pointer") == 0;
-    return materials->items ? choose_variant(materials) : reader_out_of_memory(document->reader);
-}
-
-void gltf_materials_close(gltf_materials *materials)
-{
-    LIST_FREE(materials->requests);
-    string_list_free(&materials->image_names);
-    free(materials->items);
+    return materials->items && choose_variant(materials);
 }
 
 static gltf_value mappings_of(gltf_value primitive)

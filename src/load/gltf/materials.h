@@ -1,8 +1,32 @@
 // Turns the glTF materials that primitives use into the scene's, with their textures and variants.
+// The table of their numbers is also that of what a clip may drive.
 #pragma once
 
 #include "load/gltf/buffers.h"
 #include "load/image/textures.h"
+
+// Some numbers of a material, a light or a camera. The properties that one drive combines follow
+// each other, in the order of the drive's values.
+typedef struct gltf_property {
+    const char *path; // From the material, the light or the camera.
+    uint32_t width;
+    double otherwise; // Each number's default.
+    drive drive;      // Only the first of a drive's properties has a `count`.
+} gltf_property;
+
+typedef struct gltf_property_list {
+    const gltf_property *items;
+    size_t count;
+} gltf_property_list;
+
+// Empty for the collections that have no such properties.
+extern const gltf_property_list gltf_properties[GLTF_COLLECTION_COUNT];
+
+// Reads the values at rest of the drive that starts with that property.
+void gltf_read_drive(double *values, gltf_value owner, const gltf_property *first);
+
+// Sets all of a lamp's numbers.
+void gltf_read_light(lamp *lamp, gltf_value light);
 
 // The vertex attributes that a material has a use for.
 typedef struct gltf_needs {
@@ -18,16 +42,12 @@ typedef struct gltf_material {
 
 typedef struct gltf_materials {
     const gltf_document *document;
-    gltf_storage *storage;
     gltf_material *items; // One for each of the file's materials, and then the default.
-    LIST_OF(texture_request) requests; // For textures_load(), once every mesh is read.
-    string_list image_names;           // The requests point to these.
-    bool may_be_driven;                // The file uses KHR_animation_pointer.
+    ARENA_LIST(texture_request) requests; // For textures_load(), once every mesh is read.
+    bool may_be_driven;                   // The file uses KHR_animation_pointer.
 } gltf_materials;
 
-// The caller closes the result even after a failure.
-bool gltf_materials_open(gltf_materials *materials, gltf_storage *storage);
-void gltf_materials_close(gltf_materials *materials);
+bool gltf_materials_open(gltf_materials *materials, const gltf_document *document);
 
 // Adds to the scene those of the primitive's materials, in every variant, that are not there yet.
 bool gltf_materials_use(gltf_materials *materials, gltf_value primitive);

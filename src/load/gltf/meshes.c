@@ -14,7 +14,6 @@
 // One primitive: its points, lines or triangles, and the vertices that they use
 
 typedef struct gltf_primitive {
-    gltf_storage *storage;
     gltf_value place;
     draco_mesh *draco; // NULL unless it is compressed.
 
@@ -56,7 +55,7 @@ static bool decompress(gltf_primitive *primitive)
     byte_span bytes;
     if (!gltf_follow(gltf_member(draco_extension(primitive), "bufferView"), GLTF_BUFFER_VIEWS,
                      &view) ||
-        !gltf_view_bytes(primitive->storage, view, &bytes))
+        !gltf_view_bytes(view, &bytes))
         return false;
     const draco_result result = draco_decode(&primitive->draco, bytes.bytes, bytes.size);
     if (result == DRACO_OUT_OF_MEMORY)
@@ -114,7 +113,7 @@ static bool open_attribute(const gltf_primitive *primitive, const char *name, ui
                            gltf_accessor *accessor)
 {
     const gltf_value reference = gltf_member(gltf_member(primitive->place, "attributes"), name);
-    return gltf_accessor_open(accessor, primitive->storage, reference, least_width) &&
+    return gltf_accessor_open(accessor, reference, least_width) &&
            use_decompressed(primitive, name, least_width, accessor) &&
            gltf_accessor_cover(accessor, primitive->stored_count);
 }
@@ -175,13 +174,10 @@ static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
 {
     reader *reader = primitive->place.document->reader;
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, primitive->storage, gltf_member(primitive->place, "indices"),
-                            1) ||
-        !use_decompressed(primitive, NULL, 1, &accessor) || !gltf_accessor_check_backed(&accessor))
+    if (!gltf_accessor_open(&accessor, gltf_member(primitive->place, "indices"), 1) ||
+        !use_decompressed(primitive, NULL, 1, &accessor) || !gltf_accessor_check_indices(&accessor))
         return false;
     const bool is_indexed = accessor.place.json;
-    if (is_indexed && (accessor.component == GLTF_FLOAT || accessor.width != 1))
-        return gltf_fail(accessor.place, "holds indices, but not as single integers");
     const uint32_t index_count = is_indexed ? accessor.count : primitive->stored_count;
     primitive->kind = mode == MODE_POINTS ? POINTS : mode < MODE_TRIANGLES ? LINES : TRIANGLES;
     primitive->element_count = count_elements(mode, primitive->kind, index_count);
@@ -247,9 +243,9 @@ static bool select_vertices(gltf_primitive *primitive)
 
 // A primitive that cannot be drawn has no elements. The caller closes the result even after a
 // failure.
-static bool open_primitive(gltf_primitive *primitive, gltf_storage *storage, gltf_value place)
+static bool open_primitive(gltf_primitive *primitive, gltf_value place)
 {
-    *primitive = (gltf_primitive){.storage = storage, .place = place};
+    *primitive = (gltf_primitive){.place = place};
     uint64_t mode = MODE_TRIANGLES;
     gltf_accessor positions;
     if ((gltf_member(place, "mode").json && !gltf_size(place, "mode", &mode)) ||
@@ -287,7 +283,6 @@ enum { SET_SIZE = 4, MAX_SETS = 8 };
 typedef struct vertex_reader {
     const gltf_primitive *primitive;
     reader *reader;
-    rigging *rigging;
     // Two attributes of each vertex are read at a time.
     float (*first)[4], (*second)[4];
 } vertex_reader;
@@ -323,7 +318,7 @@ static bool read_deltas(const gltf_primitive *primitive, gltf_value target, cons
                         float (*deltas)[4])
 {
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, primitive->storage, gltf_member(target, name), 3) ||
+    if (!gltf_accessor_open(&accessor, gltf_member(target, name), 3) ||
         !gltf_accessor_cover(&accessor, primitive->stored_count))
         return false;
     accessor.width = accessor.place.json ? accessor.width : 3;
@@ -346,8 +341,7 @@ static bool read_targets(const vertex_reader *in)
             !read_deltas(primitive, target, "NORMAL", in->second))
             return false;
         for (uint32_t i = 0; i < primitive->vertices.count; i++)
-            if (!rigging_add_offset(in->rigging, in->reader, start + i, number, in->first[i],
-                                    in->second[i]))
+            if (!rigging_add_offset(in->reader, start + i, number, in->first[i], in->second[i]))
                 return false;
         number++;
     }
@@ -364,8 +358,7 @@ static bool add_weights(const vertex_reader *in, uint32_t joint_count)
             const float weight = in->second[i][k];
             if (!(joint >= 0 && joint < joint_count))
                 has_bad_joint |= weight > 0;
-            else if (!rigging_add_weight(in->rigging, in->reader, start + i, (uint32_t)joint,
-                                         weight))
+            else if (!rigging_add_weight(in->reader, start + i, (uint32_t)joint, weight))
                 return false;
         }
     }
@@ -399,19 +392,17 @@ static bool read_influences(const vertex_reader *in, uint32_t joint_count)
 
 // Writes the selected vertices after the last position of the reader's mesh, which has room for
 // them. Its normals are left alone if the primitive has none.
-static bool read_vertices(const gltf_primitive *primitive, gltf_bending bending, rigging *rigging)
+static bool read_vertices(const gltf_primitive *primitive, gltf_bending bending)
 {
     reader *reader = primitive->place.document->reader;
     const size_t count = primitive->vertices.count;
     const bool is_rigid = !bending.is_morphed && bending.joint_count == 0;
-    float(*scratch)[4] = memory_allocate(count, (is_rigid ? 1 : 2) * sizeof *scratch);
+    SCOPED_FREE float(*scratch)[4] = memory_allocate(count, (is_rigid ? 1 : 2) * sizeof *scratch);
     if (!scratch)
         return reader_out_of_memory(reader);
-    const vertex_reader in = {primitive, reader, rigging, scratch, scratch + count};
-    const bool is_read = read_shape(&in) && (!bending.is_morphed || read_targets(&in)) &&
-                         (bending.joint_count == 0 || read_influences(&in, bending.joint_count));
-    free(scratch);
-    return is_read;
+    const vertex_reader in = {primitive, reader, scratch, scratch + count};
+    return read_shape(&in) && (!bending.is_morphed || read_targets(&in)) &&
+           (bending.joint_count == 0 || read_influences(&in, bending.joint_count));
 }
 
 // Joining primitives into a mesh
@@ -445,11 +436,11 @@ static bool open_texcoords(const piece *piece, uint32_t slot, gltf_accessor *acc
     return open_attribute(&piece->primitive, "TEXCOORD_0", 2, accessor);
 }
 
-static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials *materials,
-                       gltf_value place, totals *totals)
+static bool open_piece(piece *piece, const gltf_materials *materials, gltf_value place,
+                       totals *totals)
 {
     gltf_primitive *primitive = &piece->primitive;
-    if (!open_primitive(primitive, storage, place))
+    if (!open_primitive(primitive, place))
         return false;
     if (primitive->element_count == 0)
         return true;
@@ -508,7 +499,7 @@ static void read_texcoords(const gltf_accessor *accessor, gltf_selection vertice
 static bool read_colors(const piece *piece, uint32_t *colors, bool *has_alphas)
 {
     const gltf_selection vertices = piece->primitive.vertices;
-    float(*linear)[4] = memory_allocate(vertices.count, sizeof *linear);
+    SCOPED_FREE float(*linear)[4] = memory_allocate(vertices.count, sizeof *linear);
     if (!linear)
         return false;
     gltf_accessor_read(&piece->colors, vertices, linear[0], 4);
@@ -523,7 +514,6 @@ static bool read_colors(const piece *piece, uint32_t *colors, bool *has_alphas)
     }
     if (is_white)
         memset(colors, 0, vertices.count * sizeof *colors);
-    free(linear);
     return true;
 }
 
@@ -557,12 +547,12 @@ static void add_elements(mesh *mesh, const piece *piece, uint32_t slot, pool *po
 }
 
 static bool add_piece(reader *reader, const piece *piece, uint32_t slot, gltf_bending bending,
-                      rigging *rigging, bool *has_alphas)
+                      bool *has_alphas)
 {
     mesh *mesh = reader->mesh;
     const uint32_t first = mesh->position_count;
     gltf_accessor tangents;
-    if (!read_vertices(&piece->primitive, bending, rigging) ||
+    if (!read_vertices(&piece->primitive, bending) ||
         (piece->has_tangents && !open_attribute(&piece->primitive, "TANGENT", 4, &tangents)))
         return false;
     if (piece->has_tangents)
@@ -609,30 +599,27 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
                             gltf_bending bending, bool *has_alphas)
 {
     reader *reader = primitive.document->reader;
-    piece *pieces = memory_zeroed(count, sizeof *pieces);
+    SCOPED_FREE piece *pieces = memory_zeroed(count, sizeof *pieces);
     if (!pieces)
         return reader_out_of_memory(reader);
     totals totals = {.plan = {.run_count = count}};
-    rigging rigging = {0};
 
     bool is_read = true;
     for (uint32_t i = 0; is_read && i < count; i++, primitive = gltf_next(primitive))
-        is_read = open_piece(&pieces[i], meshes->storage, meshes->materials, primitive, &totals);
+        is_read = open_piece(&pieces[i], meshes->materials, primitive, &totals);
     is_read = is_read && (totals.plan.vertex_count == 0 || allocate_mesh(reader, &totals));
     for (uint32_t i = 0; i < count; i++) {
         is_read = is_read && (pieces[i].primitive.element_count == 0 ||
-                              add_piece(reader, &pieces[i], i, bending, &rigging, has_alphas));
+                              add_piece(reader, &pieces[i], i, bending, has_alphas));
         close_primitive(&pieces[i].primitive);
     }
-    is_read = is_read && (totals.plan.vertex_count == 0 ||
-                          rigging_finish(&rigging, reader, bending.joint_count > 0));
+    is_read = is_read &&
+              (totals.plan.vertex_count == 0 || rigging_finish(reader, bending.joint_count > 0));
     is_read = is_read && (!meshes->has_polygons || restore_polygons(reader));
     reader->mesh->is_split_at_edges = meshes->is_split_at_edges;
     deformation *deformation = &reader->mesh->deformation;
     deformation->is_flat =
         !deformation_is_rigid(deformation) && !totals.plan.has_normals && !meshes->has_polygons;
-    rigging_free(&rigging);
-    free(pieces);
     return is_read;
 }
 
@@ -652,16 +639,16 @@ static void count_use(const gltf_meshes *meshes, gltf_value accessor)
         meshes->accessor_uses[accessor.index]++;
 }
 
-bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials *materials)
+bool gltf_meshes_open(gltf_meshes *meshes, gltf_materials *materials)
 {
-    const gltf_document *document = storage->document;
-    *meshes = (gltf_meshes){storage, materials,
-                            .accessor_uses = memory_zeroed(document->counts[GLTF_ACCESSORS], 1)};
+    const gltf_document *document = materials->document;
+    *meshes = (gltf_meshes){document, materials,
+                            .accessor_uses = gltf_table(document, GLTF_ACCESSORS, 1)};
     const gltf_value about = gltf_extension(gltf_root(document), GLTF_IMPORT);
     meshes->has_polygons = gltf_boolean(about, "polygons", false);
     meshes->is_split_at_edges = gltf_boolean(about, "splitAtEdges", false);
     if (!meshes->accessor_uses)
-        return reader_out_of_memory(document->reader);
+        return false;
     for (uint32_t i = 0; i < document->counts[GLTF_MESHES]; i++) {
         GLTF_FOR_EACH (primitive, gltf_member(gltf_item(document, GLTF_MESHES, i), "primitives")) {
             count_use(meshes, positions_of(primitive));
@@ -669,15 +656,6 @@ bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials
         }
     }
     return true;
-}
-
-void gltf_meshes_close(gltf_meshes *meshes)
-{
-    free(meshes->accessor_uses);
-    name_table_free(&meshes->keys);
-    LIST_FREE(meshes->stored);
-    LIST_FREE(meshes->submeshes);
-    LIST_FREE(meshes->key);
 }
 
 static bool may_be_shared(const gltf_meshes *meshes, gltf_value primitive)
@@ -698,78 +676,70 @@ static bool stands_alone(const gltf_meshes *meshes, gltf_value primitive)
                LEAST_SPLIT_CORNERS;
 }
 
-// Numbers are written with all their digits, and a string after its length, so no two values have
-// one key.
-static bool add_json_to_key(gltf_meshes *meshes, gltf_value value)
+static void add_to_key(gltf_meshes *meshes, const void *bytes, size_t size)
+{
+    ARENA_APPEND(meshes->document->reader->arena, meshes->key, bytes, size);
+}
+
+// A string follows its length, so no two values have one key.
+static void add_json_to_key(gltf_meshes *meshes, gltf_value value)
 {
     const json_node *json = value.json;
     const char *name = json && json->name ? json->name : "";
     const char *string = json_is(json, JSON_STRING) ? json->string : "";
-    char text[96];
-    const size_t length = (size_t)snprintf(text, sizeof text, "%zu,%zu,%zu,%a:", json_count(json),
-                                           strlen(name), strlen(string), json_number(json));
-    bool is_added = LIST_APPEND(meshes->key, text, length) &&
-                    LIST_APPEND(meshes->key, name, strlen(name)) &&
-                    LIST_APPEND(meshes->key, string, strlen(string));
+    const double numbers[] = {(double)json_count(json), (double)strlen(name),
+                              (double)strlen(string), json_number(json)};
+    add_to_key(meshes, numbers, sizeof numbers);
+    add_to_key(meshes, name, strlen(name));
+    add_to_key(meshes, string, strlen(string));
     GLTF_FOR_EACH (child, value)
-        is_added = is_added && add_json_to_key(meshes, child);
-    return is_added;
+        add_json_to_key(meshes, child);
 }
 
-static bool add_numbers_to_key(gltf_meshes *meshes, uint32_t a, uint32_t b, uint32_t c)
-{
-    char text[48];
-    const size_t length = (size_t)snprintf(text, sizeof text, "%u,%u,%u;", a, b, c);
-    return LIST_APPEND(meshes->key, text, length);
-}
-
-static bool add_primitive_to_key(gltf_meshes *meshes, gltf_value primitive)
+static void add_primitive_to_key(gltf_meshes *meshes, gltf_value primitive)
 {
     const gltf_needs needs = gltf_materials_needs(meshes->materials, primitive);
     const gltf_value attributes = gltf_member(primitive, "attributes");
     const bool has_tangents = needs.tangents && gltf_member(attributes, "TANGENT").json,
                has_alpha = needs.alpha && gltf_member(attributes, "COLOR_0").json;
-    return add_numbers_to_key(meshes, needs.uv_sets[0], needs.uv_sets[needs.uv_set_count > 1],
-                              2u * has_tangents + has_alpha) &&
-           add_json_to_key(meshes, attributes) &&
-           add_json_to_key(meshes, gltf_member(primitive, "indices")) &&
-           add_json_to_key(meshes, gltf_member(primitive, "mode")) &&
-           add_json_to_key(meshes, gltf_member(primitive, "targets")) &&
-           add_json_to_key(meshes, gltf_extension(primitive, "KHR_draco_mesh_compression"));
+    const uint32_t numbers[] = {needs.uv_sets[0], needs.uv_sets[needs.uv_set_count > 1],
+                                2u * has_tangents + has_alpha};
+    add_to_key(meshes, numbers, sizeof numbers);
+    add_json_to_key(meshes, attributes);
+    add_json_to_key(meshes, gltf_member(primitive, "indices"));
+    add_json_to_key(meshes, gltf_member(primitive, "mode"));
+    add_json_to_key(meshes, gltf_member(primitive, "targets"));
+    add_json_to_key(meshes, gltf_extension(primitive, "KHR_draco_mesh_compression"));
 }
 
 // Primitives that no other mesh can have are known by their place in the file, which is quicker.
-static bool write_key(gltf_meshes *meshes, gltf_value first, uint32_t place, uint32_t count,
-                      gltf_bending bending)
+static table_key write_key(gltf_meshes *meshes, gltf_value first, uint32_t place, uint32_t count,
+                           gltf_bending bending)
 {
     bool is_shared = true;
     gltf_value primitive = first;
     for (uint32_t i = 0; is_shared && i < count; i++, primitive = gltf_next(primitive))
         is_shared = may_be_shared(meshes, primitive);
     meshes->key.count = 0;
-    bool is_written =
-        add_numbers_to_key(meshes, bending.joint_count, bending.is_morphed, is_shared) &&
-        (is_shared || add_numbers_to_key(meshes, first.index, place, count));
-    for (uint32_t i = 0; is_written && is_shared && i < count; i++, first = gltf_next(first))
-        is_written = add_primitive_to_key(meshes, first);
-    return is_written && LIST_ADD(meshes->key, '\0');
+    if (!is_shared)
+        add_to_key(meshes, (uint32_t[]){first.index, place, count}, sizeof(uint32_t[3]));
+    for (uint32_t i = 0; is_shared && i < count; i++, first = gltf_next(first))
+        add_primitive_to_key(meshes, first);
+    return (table_key){(uint64_t)bending.joint_count << 2 | 2u * bending.is_morphed | is_shared,
+                       meshes->key.items, meshes->key.count};
 }
 
 // `first` is the primitive at `place` in its mesh.
 static bool add_submesh(gltf_meshes *meshes, gltf_value first, uint32_t place, uint32_t count,
                         gltf_bending bending)
 {
-    reader *reader = first.document->reader;
-    const uint32_t stored = write_key(meshes, first, place, count, bending)
-                                ? name_table_add(&meshes->keys, meshes->key.items)
-                                : NO_NAME;
-    const gltf_submesh submesh = {stored, first, count, 0};
-    const bool is_new = stored == meshes->stored.count;
-    return (stored != NO_NAME &&
-            (!is_new ||
-             LIST_ADD(meshes->stored, (gltf_stored_mesh){submesh, bending, .number = 0})) &&
-            LIST_ADD(meshes->submeshes, submesh)) ||
-           reader_out_of_memory(reader);
+    arena *arena = first.document->reader->arena;
+    const table_key key = write_key(meshes, first, place, count, bending);
+    const uint32_t next = (uint32_t)meshes->stored.count;
+    const gltf_submesh submesh = {key_table_add(arena, &meshes->keys, key, next), first, count, 0};
+    if (submesh.stored == next)
+        ARENA_ADD(arena, meshes->stored, (gltf_stored_mesh){submesh, bending, .number = 0});
+    return ARENA_ADD(arena, meshes->submeshes, submesh);
 }
 
 bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending)
@@ -805,7 +775,7 @@ typedef struct attempt {
     mesh mesh;
     uint32_t *smoothing_groups;
     bool is_read, is_repaired, is_given_up;
-    uint32_t missed_view; // As in the storage.
+    uint32_t missed_view; // As in the document.
 } attempt;
 
 typedef struct wave {
@@ -825,13 +795,10 @@ static void attempt_meshes(void *context, job_range range)
 {
     const wave *wave = context;
     tumble_error error;
-    gltf_meshes meshes = *wave->meshes;
-    gltf_storage storage = *meshes.storage;
-    gltf_document document = *storage.document;
-    reader helper = reader_helper(document.reader, NULL, &error);
+    SCOPED(arena_free) arena arena = {0};
+    gltf_document document = *wave->meshes->document;
+    reader helper = reader_helper(document.reader, &arena, NULL, &error);
     document.reader = &helper;
-    storage.document = &document;
-    meshes.storage = &storage;
     for (size_t i = range.begin; i < range.end; i++) {
         attempt *attempt = &wave->attempts[i];
         gltf_stored_mesh *stored = &wave->stored[i];
@@ -842,16 +809,16 @@ static void attempt_meshes(void *context, job_range range)
         helper.mesh = &attempt->mesh;
         helper.lost_warning = false;
         error.status = TUMBLE_OK;
-        storage.missed_view = 0;
-        const bool is_joined = join_primitives(&meshes, first, stored->source.count,
+        helper.weights.count = helper.offsets.count = attempt->missed_view = 0;
+        document.missed_view = &attempt->missed_view;
+        const bool is_joined = join_primitives(wave->meshes, first, stored->source.count,
                                                stored->bending, &stored->has_alphas);
         attempt->is_repaired = mesh_element_count(helper.mesh) <= MOST_HELPER_ELEMENTS;
         attempt->is_read = is_joined && (!attempt->is_repaired || reader_repair_mesh(&helper)) &&
                            !helper.lost_warning;
         attempt->smoothing_groups = helper.smoothing_groups;
         helper.smoothing_groups = NULL;
-        attempt->missed_view = storage.missed_view;
-        attempt->is_given_up = !attempt->is_read && !storage.missed_view;
+        attempt->is_given_up = !attempt->is_read && !attempt->missed_view;
         if (!attempt->is_read)
             forget_attempt(attempt);
     }
@@ -861,8 +828,8 @@ static void attempt_meshes(void *context, job_range range)
 static bool attempt_wave(const wave *wave, size_t count)
 {
     enum { MOST_ROUNDS = 5, JOBS_PER_WORKER = 8 };
-    gltf_storage *storage = wave->meshes->storage;
-    pool *pool = storage->document->reader->pool;
+    const gltf_document *document = wave->meshes->document;
+    pool *pool = document->reader->pool;
     const size_t job_size =
         CLAMP(count / JOBS_PER_WORKER / pool_worker_count(pool), 1, MOST_MESHES_PER_JOB);
     bool has_missed = count > 1 && pool_worker_count(pool) > 1;
@@ -873,8 +840,7 @@ static bool attempt_wave(const wave *wave, size_t count)
             const uint32_t view = wave->attempts[i].missed_view;
             has_missed |= view > 0;
             if (view &&
-                !gltf_view_bytes(storage, gltf_item(storage->document, GLTF_BUFFER_VIEWS, view - 1),
-                                 &(byte_span){0}))
+                !gltf_view_bytes(gltf_item(document, GLTF_BUFFER_VIEWS, view - 1), &(byte_span){0}))
                 return false;
         }
     }
@@ -892,7 +858,7 @@ static bool add_stored(const gltf_meshes *meshes, gltf_stored_mesh *stored, atte
         reader->smoothing_groups = attempt->smoothing_groups;
         attempt->mesh = (mesh){0};
         attempt->smoothing_groups = NULL;
-    } else if (!(gltf_is_splats(first) ? gltf_read_splats(meshes->storage, first)
+    } else if (!(gltf_is_splats(first) ? gltf_read_splats(first)
                                        : join_primitives(meshes, first, stored->source.count,
                                                          stored->bending, &stored->has_alphas))) {
         return false;
@@ -905,11 +871,11 @@ static bool add_stored(const gltf_meshes *meshes, gltf_stored_mesh *stored, atte
 
 bool gltf_meshes_read(gltf_meshes *meshes)
 {
-    reader *reader = meshes->storage->document->reader;
+    reader *reader = meshes->document->reader;
     const size_t total = meshes->stored.count;
-    attempt *attempts = memory_allocate(MIN(total, WAVE_SIZE), sizeof *attempts);
-    bool is_read = attempts || reader_out_of_memory(reader);
-    for (size_t first = 0; attempts && is_read && first < total; first += WAVE_SIZE) {
+    attempt *attempts = arena_allocate(reader->arena, MIN(total, WAVE_SIZE), sizeof *attempts);
+    bool is_read = attempts;
+    for (size_t first = 0; is_read && first < total; first += WAVE_SIZE) {
         const size_t count = MIN(total - first, WAVE_SIZE);
         const wave wave = {meshes, meshes->stored.items + first,
                            memset(attempts, 0, count * sizeof *attempts)};
@@ -920,6 +886,5 @@ bool gltf_meshes_read(gltf_meshes *meshes)
             forget_attempt(&attempts[i]);
         }
     }
-    free(attempts);
     return is_read;
 }

@@ -2,7 +2,6 @@
 // once, whatever their materials.
 #pragma once
 
-#include "base/name_table.h"
 #include "load/gltf/materials.h"
 
 // What a node bends its mesh with. Zero leaves it rigid.
@@ -31,20 +30,18 @@ typedef struct gltf_stored_mesh {
 } gltf_stored_mesh;
 
 typedef struct gltf_meshes {
-    gltf_storage *storage;
+    const gltf_document *document;
     gltf_materials *materials;
     bool has_polygons;      // The file is an importer's, and its fans of triangles are polygons.
     bool is_split_at_edges; // The file is an importer's, and this holds for each mesh.
     uint8_t *accessor_uses; // For each accessor, its uses as positions or indices, up to 2.
-    name_table keys;        // A key describes all that was read for the stored mesh of that index.
-    LIST_OF(gltf_stored_mesh) stored;
-    LIST_OF(gltf_submesh) submeshes;
-    LIST_OF(char) key; // The key that is being written.
+    key_table keys;         // From all that is read for a stored mesh to its index.
+    ARENA_LIST(gltf_stored_mesh) stored;
+    ARENA_LIST(gltf_submesh) submeshes;
+    ARENA_LIST(char) key; // The key that is being written.
 } gltf_meshes;
 
-// The caller closes the result even after a failure.
-bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials *materials);
-void gltf_meshes_close(gltf_meshes *meshes);
+bool gltf_meshes_open(gltf_meshes *meshes, gltf_materials *materials);
 
 // Appends the submeshes that show one of the file's meshes. Most meshes have exactly one.
 bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending);

@@ -5,7 +5,6 @@
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
 #include "load/rigging.h"
-#include "model/drive.h"
 
 #include <stdio.h>
 
@@ -47,12 +46,11 @@ typedef struct showing {
 typedef struct builder {
     reader *reader;
     const gltf_document *document;
-    gltf_storage storage;
     gltf_materials materials;
     gltf_meshes store;
     gltf_rig rig;
-    LIST_OF(placement) placements; // For each of the scene's nodes, until meshes are shown.
-    LIST_OF(showing) showings;
+    ARENA_LIST(placement) placements; // For each of the scene's nodes, until meshes are shown.
+    ARENA_LIST(showing) showings;
     visit *visits;     // For each of the file's nodes.
     made_mesh *meshes; // For each of the file's meshes.
 } builder;
@@ -106,45 +104,33 @@ static bool choose_scene(const gltf_document *document, gltf_value *scene)
 
 // Lights and cameras
 
-static float read_number(gltf_value object, const char *name, double otherwise, double most)
-{
-    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), most);
-}
-
 static bool add_lamp(gltf_value node, gltf_value light, uint32_t scene_node)
 {
     const char *type = gltf_string(light, "type", "");
-    const gltf_value spot = gltf_member(light, "spot");
     lamp lamp = {
         .node = scene_node,
         .source = light.index,
         .kind = strcmp(type, "directional") == 0 ? LAMP_DIRECTIONAL
                 : strcmp(type, "spot") == 0      ? LAMP_SPOT
                                                  : LAMP_POINT,
-        .intensity = read_number(light, "intensity", 1, MAX_FIXTURE_NUMBER),
-        .range = read_number(light, "range", 0, MAX_FIXTURE_NUMBER),
-        .inner_angle = read_number(spot, "innerConeAngle", 0, M_PI / 2),
-        .outer_angle = read_number(spot, "outerConeAngle", M_PI / 4, M_PI / 2),
     };
     if (lamp.kind == LAMP_POINT && strcmp(type, "point") != 0) {
         GLTF_WARN(node, TUMBLE_WARNING_UNSUPPORTED,
                   "has a light of the unknown type '%.40s'; it is left out", type);
         return true;
     }
-    double color[3] = {1, 1, 1};
-    gltf_numbers(light, "color", color, 3);
-    for (int i = 0; i < 3; i++)
-        lamp.color[i] = (float)fmin(fmax(color[i], 0), MAX_FACTOR);
+    gltf_read_light(&lamp, light);
     return reader_add_lamp(node.document->reader, gltf_string(light, "name", ""), lamp);
 }
 
 static bool add_camera(gltf_value camera, uint32_t scene_node)
 {
     const bool is_orthographic = strcmp(gltf_string(camera, "type", ""), "orthographic") == 0;
+    const double angle = gltf_number(gltf_member(camera, "perspective"), "yfov", 0);
     const viewpoint viewpoint = {
         .node = scene_node,
         .source = camera.index,
-        .field_of_view = read_number(gltf_member(camera, "perspective"), "yfov", 0, M_PI),
+        .field_of_view = (float)CLAMP(angle, 0, M_PI),
         .half_height =
             is_orthographic
                 ? (float)fmin(fabs(gltf_number(gltf_member(camera, "orthographic"), "ymag", 1)),
@@ -195,8 +181,8 @@ static bool add_node(builder *builder, gltf_value node, uint32_t parent, bool is
     is_shown &= gltf_boolean(gltf_extension(node, "KHR_node_visibility"), "visible", true);
     if (is_shown && !add_fixtures(node, *added))
         return false;
-    return LIST_ADD(builder->placements, (placement){node.index, is_shown}) ||
-           reader_out_of_memory(reader);
+    return ARENA_ADD(builder->reader->arena, builder->placements,
+                     (placement){node.index, is_shown});
 }
 
 static bool add_tree(builder *builder, gltf_value root, bool is_shown)
@@ -236,7 +222,7 @@ static bool add_nodes(builder *builder)
     const uint32_t count = document->counts[GLTF_NODES];
     const affine transform = root_transform(document);
     if (!reader_add_node(builder->reader, NO_NODE, &transform, &(uint32_t){0}) ||
-        !(LIST_ADD(builder->placements, (placement){0}) || reader_out_of_memory(builder->reader)))
+        !ARENA_ADD(builder->reader->arena, builder->placements, (placement){0}))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         GLTF_FOR_EACH (reference, gltf_member(gltf_item(document, GLTF_NODES, i), "children")) {
@@ -333,13 +319,13 @@ static bool add_part(reader *reader, gltf_value owner, uint32_t *part)
 // Each instance's translation, rotation and scale.
 enum { TRANSLATION, ROTATION, SCALE, PROPERTY_COUNT };
 
-static bool open_instances(gltf_storage *storage, gltf_value attributes,
-                           gltf_accessor accessors[PROPERTY_COUNT], uint32_t *count)
+static bool open_instances(gltf_value attributes, gltf_accessor accessors[PROPERTY_COUNT],
+                           uint32_t *count)
 {
     static const char *const names[PROPERTY_COUNT] = {"TRANSLATION", "ROTATION", "SCALE"};
     *count = 1;
     for (int i = PROPERTY_COUNT - 1; i >= 0; i--) {
-        if (!gltf_accessor_open(&accessors[i], storage, gltf_member(attributes, names[i]),
+        if (!gltf_accessor_open(&accessors[i], gltf_member(attributes, names[i]),
                                 i == ROTATION ? 4 : 3) ||
             !gltf_accessor_check_backed(&accessors[i]))
             return false;
@@ -357,9 +343,9 @@ static bool add_instances(builder *builder, gltf_value attributes, instance inst
     reader *reader = builder->reader;
     gltf_accessor accessors[PROPERTY_COUNT];
     uint32_t count;
-    if (!open_instances(&builder->storage, attributes, accessors, &count))
+    if (!open_instances(attributes, accessors, &count))
         return false;
-    float(*values)[4] = memory_zeroed(count, PROPERTY_COUNT * sizeof *values);
+    SCOPED_FREE float(*values)[4] = memory_zeroed(count, PROPERTY_COUNT * sizeof *values);
     if (!values)
         return reader_out_of_memory(reader);
     for (size_t property = 0; property < PROPERTY_COUNT; property++)
@@ -380,7 +366,6 @@ static bool add_instances(builder *builder, gltf_value attributes, instance inst
         is_added = reader_add_node(reader, parent, &transform, &instance.node) &&
                    reader_place(reader, instance);
     }
-    free(values);
     return is_added;
 }
 
@@ -410,8 +395,8 @@ static bool list_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint3
     return find_joints(builder, owner, mesh, &joints) &&
            gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) &&
            make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}) &&
-           (LIST_ADD(builder->showings, (showing){owner, node, made->submeshes, joints, weights}) ||
-            reader_out_of_memory(builder->reader));
+           ARENA_ADD(builder->reader->arena, builder->showings,
+                     (showing){owner, node, made->submeshes, joints, weights});
 }
 
 // A file without nodes is a library of meshes, and each is shown as it is stored.
@@ -483,28 +468,16 @@ static bool read_scene(const gltf_document *document)
     builder builder = {
         .reader = reader,
         .document = document,
-        .visits = memory_zeroed(document->counts[GLTF_NODES], sizeof(visit)),
-        .meshes = memory_zeroed(document->counts[GLTF_MESHES], sizeof(made_mesh)),
+        .visits = gltf_table(document, GLTF_NODES, sizeof(visit)),
+        .meshes = gltf_table(document, GLTF_MESHES, sizeof(made_mesh)),
     };
     gltf_materials *materials = &builder.materials;
-    const bool is_read =
-        gltf_storage_open(&builder.storage, document) && describe_scene(document) &&
-        ((builder.visits && builder.meshes) || reader_out_of_memory(reader)) &&
-        gltf_materials_open(materials, &builder.storage) &&
-        gltf_meshes_open(&builder.store, &builder.storage, materials) &&
-        gltf_rig_open(&builder.rig, &builder.storage) && add_nodes(&builder) &&
-        show_meshes(&builder) && gltf_clips_read(&builder.rig, materials) &&
-        mark_joints(&builder) &&
-        textures_load(reader, materials->requests.items, materials->requests.count);
-    gltf_rig_close(&builder.rig);
-    gltf_meshes_close(&builder.store);
-    gltf_materials_close(materials);
-    gltf_storage_close(&builder.storage);
-    LIST_FREE(builder.placements);
-    LIST_FREE(builder.showings);
-    free(builder.visits);
-    free(builder.meshes);
-    return is_read;
+    return builder.visits && builder.meshes && describe_scene(document) &&
+           gltf_materials_open(materials, document) &&
+           gltf_meshes_open(&builder.store, materials) && gltf_rig_open(&builder.rig, document) &&
+           add_nodes(&builder) && show_meshes(&builder) &&
+           gltf_clips_read(&builder.rig, materials) && mark_joints(&builder) &&
+           textures_load(reader, materials->requests.items, materials->requests.count);
 }
 
 bool gltf_read_imported(reader *reader, const importer *importer)
@@ -512,21 +485,16 @@ bool gltf_read_imported(reader *reader, const importer *importer)
     byte_span glb;
     if (!importer_run(reader, importer, &glb))
         return false;
+    SCOPED(source_close)
     source source = {reader->source.path, glb.size, .bytes = (const char *)glb.bytes};
     gltf_document document;
-    const bool is_read = gltf_document_read(&document, reader, &source) && read_scene(&document);
-    gltf_document_free(&document);
-    source_close(&source);
-    free((void *)glb.bytes);
-    return is_read;
+    return gltf_document_read(&document, reader, &source) && read_scene(&document);
 }
 
 bool gltf_read(reader *reader)
 {
     gltf_document document;
-    const bool is_read = gltf_document_read(&document, reader, &reader->source) &&
-                         (document.is_version_1 ? gltf_read_imported(reader, &assimp_importer)
-                                                : read_scene(&document));
-    gltf_document_free(&document);
-    return is_read;
+    return gltf_document_read(&document, reader, &reader->source) &&
+           (document.is_version_1 ? gltf_read_imported(reader, &assimp_importer)
+                                  : read_scene(&document));
 }

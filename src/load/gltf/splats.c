@@ -13,6 +13,7 @@ typedef struct attributes {
     float *values[MOST_ATTRIBUTES];
     uint32_t count;
     gltf_selection selection;
+    arena *scratch;
 } attributes;
 
 static uint32_t width_of(uint32_t attribute)
@@ -58,25 +59,21 @@ static bool decode(const void *context, size_t first, size_t count, gaussian *sp
 }
 
 // Selects the splats that the primitive's indices name, or else all `count` of them.
-static bool select_splats(gltf_selection *selection, gltf_storage *storage, gltf_value primitive,
-                          uint32_t count)
+static bool select_splats(attributes *read, gltf_value primitive, uint32_t count)
 {
-    reader *reader = primitive.document->reader;
+    gltf_selection *selection = &read->selection;
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, storage, gltf_member(primitive, "indices"), 1) ||
-        !gltf_accessor_check_backed(&accessor))
+    if (!gltf_accessor_open(&accessor, gltf_member(primitive, "indices"), 1) ||
+        !gltf_accessor_check_indices(&accessor))
         return false;
     selection->count = count;
     if (!accessor.place.json)
         return true;
-    if (accessor.component == GLTF_FLOAT || accessor.width != 1)
-        return gltf_fail(accessor.place, "holds indices, but not as single integers");
-    uint32_t *indices = selection->indices = memory_allocate(accessor.count, sizeof *indices);
-    bool *is_named = memory_zeroed(count, sizeof *is_named);
-    if (!indices || !is_named) {
-        free(is_named);
-        return reader_out_of_memory(reader);
-    }
+    uint32_t *indices = selection->indices =
+        arena_allocate(read->scratch, accessor.count, sizeof *indices);
+    bool *is_named = arena_zeroed(read->scratch, count, sizeof *is_named);
+    if (!is_named)
+        return false;
     gltf_accessor_read_indices(&accessor, indices);
     uint32_t bad_count = 0;
     for (uint32_t i = 0; i < accessor.count; i++) {
@@ -90,7 +87,6 @@ static bool select_splats(gltf_selection *selection, gltf_storage *storage, gltf
     for (uint32_t i = 0; i < count; i++)
         if (is_named[i])
             indices[selection->count++] = i;
-    free(is_named);
     if (bad_count)
         GLTF_WARN(primitive, TUMBLE_WARNING_BAD_INDEX,
                   "has indices past its %u splats; skipped %u of them", count, bad_count);
@@ -98,44 +94,38 @@ static bool select_splats(gltf_selection *selection, gltf_storage *storage, gltf
 }
 
 // The positions set the count of splats.
-static bool read_attribute(attributes *read, gltf_storage *storage, gltf_value primitive,
-                           uint32_t *count)
+static bool read_attribute(attributes *read, gltf_value primitive, uint32_t *count)
 {
     reader *reader = primitive.document->reader;
     const uint32_t number = read->count, width = width_of(number);
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, storage, find_attribute(primitive, number), width))
+    if (!gltf_accessor_open(&accessor, find_attribute(primitive, number), width))
         return false;
     if (number == POSITION)
         *count = accessor.count;
     if (!gltf_accessor_check_backed(&accessor) || !gltf_accessor_require(&accessor, *count) ||
         !reader_check_count(reader, *count, "splats") ||
-        (number == POSITION && !select_splats(&read->selection, storage, primitive, *count)))
+        (number == POSITION && !select_splats(read, primitive, *count)))
         return false;
     float *values = read->values[read->count++] =
-        memory_zeroed(read->selection.count, width * sizeof *values);
+        arena_zeroed(read->scratch, read->selection.count, width * sizeof *values);
     if (!values)
-        return reader_out_of_memory(reader);
+        return false;
     gltf_accessor_read(&accessor, read->selection, values, width);
     return true;
 }
 
-bool gltf_read_splats(gltf_storage *storage, gltf_value primitive)
+bool gltf_read_splats(gltf_value primitive)
 {
-    attributes read = {0};
+    SCOPED(arena_free) arena scratch = {.parent = primitive.document->reader->arena};
+    attributes read = {.scratch = &scratch};
     uint32_t count = 0;
-    bool is_read = true;
-    while (is_read && read.count < MOST_ATTRIBUTES && find_attribute(primitive, read.count).json)
-        is_read = read_attribute(&read, storage, primitive, &count);
-    if (is_read) {
-        const char *space = gltf_string(gltf_extension(primitive, EXTENSION), "colorSpace", "");
-        const splat_source source = {
-            read.selection.count, (uint32_t)sqrt(read.count - HARMONICS) - 1, .decode = decode,
-            .context = &read, .is_linear = strcmp(space, "lin_rec709_display") == 0};
-        is_read = splats_read_mesh(primitive.document->reader, &source);
-    }
-    for (uint32_t i = 0; i < read.count; i++)
-        free(read.values[i]);
-    free(read.selection.indices);
-    return is_read;
+    while (read.count < MOST_ATTRIBUTES && find_attribute(primitive, read.count).json)
+        if (!read_attribute(&read, primitive, &count))
+            return false;
+    const char *space = gltf_string(gltf_extension(primitive, EXTENSION), "colorSpace", "");
+    const splat_source source = {read.selection.count, (uint32_t)sqrt(read.count - HARMONICS) - 1,
+                                 .decode = decode, .context = &read,
+                                 .is_linear = strcmp(space, "lin_rec709_display") == 0};
+    return splats_read_mesh(primitive.document->reader, &source);
 }

@@ -6,4 +6,4 @@
 bool gltf_is_splats(gltf_value primitive);
 
 // Reads the primitive into the reader's mesh.
-bool gltf_read_splats(gltf_storage *storage, gltf_value primitive);
+bool gltf_read_splats(gltf_value primitive);

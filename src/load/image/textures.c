@@ -3,7 +3,6 @@
 #include "load/image/textures.h"
 
 #include "base/error.h"
-#include "base/name_table.h"
 #include "base/text.h"
 #include "load/image/sources.h"
 
@@ -16,7 +15,7 @@ enum {
     ALPHA_TEXEL_BUDGET = 64 << 20,
 };
 
-#define NO_IMAGE NO_NAME
+#define NO_IMAGE NO_VALUE
 
 // Why an image or a texture cannot be used. The words read on from the image's name.
 typedef struct fault {
@@ -51,15 +50,14 @@ typedef struct loader {
     reader *reader;
     const texture_request *requests;
     size_t request_count;
-    uint32_t *image_of, *plan_of; // For each request; NO_NAME for none.
-    uint32_t *mask_of, *color_of; // For each material, a request's number; NO_NAME for none.
+    uint32_t *image_of, *plan_of; // For each request; NO_VALUE for none.
+    uint32_t *mask_of, *color_of; // For each material, a request's number; NO_VALUE for none.
 
-    name_table names; // The names as they are written, so that each is looked for once.
-    LIST_OF(uint32_t) named;
-    name_table image_keys; // Each image's path or address.
-    LIST_OF(named_image) images;
-    name_table plan_keys; // Equal plans have one key, and share a texture.
-    LIST_OF(planned_texture) plans;
+    key_table names; // The image of each name as it is written, so that each is looked for once.
+    key_table image_keys; // Each image's path or address.
+    ARENA_LIST(named_image) images;
+    key_table plan_keys; // Equal plans have one key, and share a texture.
+    ARENA_LIST(planned_texture) plans;
 
     size_t alpha_count; // Of the plans that decide alpha.
     _Atomic uint32_t done_count;
@@ -117,66 +115,65 @@ static bool find_file(const loader *loader, const texture_request *request, char
     return false;
 }
 
-// Sets `*number` to the image with this key, adding it if it is new. A file's key is a slash and
-// its path. This and the following functions return false when out of memory.
-static bool add_image(loader *loader, const texture_request *request, const char *key,
-                      uint32_t *number)
+// Returns the number of the file at `path`, or with NULL of the request's embedded image, and adds
+// the image if it is new. This and the next two give NO_IMAGE when memory runs out.
+static uint32_t add_image(loader *loader, const texture_request *request, const char *path)
 {
-    *number = name_table_add(&loader->image_keys, key);
-    if (*number < loader->images.count || *number == NO_NAME)
-        return *number != NO_NAME;
-    const char *path = key[0] == '/' ? loader->image_keys.names.items[*number] + 1 : NULL;
-    return LIST_ADD(loader->images, (named_image){request, path, .grid = {1, 1}}) &&
-           (!path || reader_add_source_path(loader->reader, path));
+    reader *reader = loader->reader;
+    const table_key key = path ? text_key(0, path) : number_key((uintptr_t)request->bytes);
+    const uint32_t count = (uint32_t)loader->images.count,
+                   number = key_table_add(reader->arena, &loader->image_keys, key, count);
+    if (number != count)
+        return number;
+    if (path && !reader_add_source_path(reader, path))
+        reader->arena->has_failed = true;
+    path = path ? arena_text(reader->arena, path, PATH_SIZE) : NULL;
+    return ARENA_ADD(reader->arena, loader->images, (named_image){request, path, .grid = {1, 1}})
+               ? number
+               : NO_IMAGE;
 }
 
 // Adds the tiles and then their set, if the name has "<UDIM>" in it and some tile is found.
-static bool add_tiles(loader *loader, const texture_request *request, uint32_t *number)
+static uint32_t add_tiles(loader *loader, const texture_request *request)
 {
     static const char token[] = "<udim>";
     const char *at = strchr(request->name, '<');
     while (at && !text_starts_caseless(at, token))
         at = strchr(at + 1, '<');
     uint32_t tiles[UDIM_TILE_COUNT];
-    char name[PATH_SIZE], key[1 + PATH_SIZE] = "/";
+    char name[PATH_SIZE], path[PATH_SIZE];
     bool has_tiles = false;
     for (int i = 0; at && i < UDIM_TILE_COUNT; i++) {
         snprintf(name, sizeof name, "%.*s%d%s", (int)(at - request->name), request->name,
                  UDIM_FIRST + i, at + strlen(token));
-        tiles[i] = NO_IMAGE;
-        if (find_as(loader, request, name, key + 1) && !add_image(loader, request, key, &tiles[i]))
-            return false;
+        tiles[i] =
+            find_as(loader, request, name, path) ? add_image(loader, request, path) : NO_IMAGE;
         has_tiles |= tiles[i] != NO_IMAGE;
     }
     if (!has_tiles)
-        return true;
-    snprintf(key, sizeof key, "tiles %zu", loader->images.count);
-    if (!add_image(loader, request, key, number))
-        return false;
-    loader->images.items[*number].tiles = memory_copy(tiles, 1, sizeof tiles);
-    return loader->images.items[*number].tiles;
+        return NO_IMAGE;
+    arena *arena = loader->reader->arena;
+    const named_image set = {
+        request, .tiles = arena_keep(arena, memory_copy(tiles, 1, sizeof tiles)), .grid = {1, 1}};
+    return ARENA_ADD(arena, loader->images, set) ? (uint32_t)loader->images.count - 1 : NO_IMAGE;
 }
 
-static bool find_image(loader *loader, const texture_request *request, uint32_t *number)
+static uint32_t find_image(loader *loader, const texture_request *request)
 {
-    char key[3 * PATH_SIZE + 32];
-    *number = NO_IMAGE;
-    if (request->bytes) {
-        snprintf(key, sizeof key, "%p", request->bytes);
-        return add_image(loader, request, key, number);
-    }
+    if (request->bytes)
+        return add_image(loader, request, NULL);
+    char key[3 * PATH_SIZE + 32], path[PATH_SIZE];
     snprintf(key, sizeof key, "%s\n%s\n%s", request->named_in, request->name,
              request->other_name ? request->other_name : "");
-    const uint32_t name = name_table_add(&loader->names, key);
-    if (name < loader->named.count) {
-        *number = loader->named.items[name];
-        return true;
-    }
-    key[0] = '/';
-    return name != NO_NAME && add_tiles(loader, request, number) &&
-           (*number != NO_IMAGE || !find_file(loader, request, key + 1) ||
-            add_image(loader, request, key, number)) &&
-           LIST_ADD(loader->named, *number);
+    // The table holds one more than the number, so that NO_IMAGE becomes 0.
+    const uint32_t known = key_table_find(&loader->names, text_key(0, key));
+    if (known != NO_VALUE)
+        return known - 1;
+    uint32_t number = add_tiles(loader, request);
+    if (number == NO_IMAGE && find_file(loader, request, path))
+        number = add_image(loader, request, path);
+    key_table_add(loader->reader->arena, &loader->names, text_key(0, key), number + 1);
+    return number;
 }
 
 // Opening the images
@@ -306,7 +303,7 @@ static bool join_tiles(const loader *loader, named_image *set)
 // The request's image, or NULL if that is missing or cannot be used.
 static const named_image *usable_image(const loader *loader, uint32_t request)
 {
-    const uint32_t number = request == NO_NAME ? NO_IMAGE : loader->image_of[request];
+    const uint32_t number = request == NO_VALUE ? NO_IMAGE : loader->image_of[request];
     return number != NO_IMAGE && loader->images.items[number].source ? &loader->images.items[number]
                                                                      : NULL;
 }
@@ -326,10 +323,11 @@ static texture_map place_on(const named_image *named, texture_map map)
 static planned_texture *add_plan(loader *loader, const char *key, const named_image *named,
                                  uint32_t request)
 {
-    const uint32_t number = name_table_add(&loader->plan_keys, key);
-    if (number == NO_NAME ||
-        (number == loader->plans.count &&
-         !LIST_ADD(loader->plans, (planned_texture){.request = named->request})))
+    arena *arena = loader->reader->arena;
+    const uint32_t count = (uint32_t)loader->plans.count,
+                   number = key_table_add(arena, &loader->plan_keys, text_key(0, key), count);
+    if (number >= count &&
+        !ARENA_ADD(arena, loader->plans, (planned_texture){.request = named->request}))
         return NULL;
     loader->plan_of[request] = number;
     planned_texture *plan = &loader->plans.items[number];
@@ -496,12 +494,13 @@ static bool open_images(loader *loader)
 {
     for (uint32_t i = 0; i < loader->request_count; i++) {
         const texture_request *request = &loader->requests[i];
-        if (!find_image(loader, request, &loader->image_of[i]))
-            return reader_out_of_memory(loader->reader);
+        loader->image_of[i] = find_image(loader, request);
         if (request->role == TEXTURE_COLOR || request->role == TEXTURE_MASK)
             (request->role == TEXTURE_MASK ? loader->mask_of
                                            : loader->color_of)[request->material] = i;
     }
+    if (loader->reader->arena->has_failed)
+        return false;
     pool_run(loader->reader->pool, (uint32_t)loader->images.count, open_job, loader);
     bool is_open = !loader->is_cancelled;
     for (size_t i = 0; is_open && i < loader->images.count; i++) {
@@ -537,7 +536,7 @@ static bool make_textures(loader *loader)
             metadata->textures[metadata->texture_count++] = texture_retain(plan->texture);
     }
     for (size_t i = 0; i < loader->request_count; i++)
-        if (loader->plan_of[i] != NO_NAME && loader->plans.items[loader->plan_of[i]].texture)
+        if (loader->plan_of[i] != NO_VALUE && loader->plans.items[loader->plan_of[i]].texture)
             target_of(loader, i)->texture = loader->plans.items[loader->plan_of[i]].texture;
     return true;
 }
@@ -546,7 +545,6 @@ static void loader_free(loader *loader)
 {
     for (size_t i = 0; i < loader->images.count; i++) {
         texture_source_release(loader->images.items[i].source);
-        free(loader->images.items[i].tiles);
         free(loader->images.items[i].fault.words);
     }
     for (size_t i = 0; i < loader->plans.count; i++) {
@@ -554,12 +552,6 @@ static void loader_free(loader *loader)
         texture_destroy(loader->plans.items[i].texture);
         free(loader->plans.items[i].fault.words);
     }
-    name_table_free(&loader->names);
-    name_table_free(&loader->image_keys);
-    name_table_free(&loader->plan_keys);
-    LIST_FREE(loader->named);
-    LIST_FREE(loader->images);
-    LIST_FREE(loader->plans);
 }
 
 bool textures_load(reader *reader, const texture_request *requests, size_t count)
@@ -568,10 +560,12 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
     if (count == 0)
         return true;
     const size_t material_count = reader->scene->metadata.material_names.count;
-    uint32_t *numbers = memory_allocate(2 * (count + material_count), sizeof *numbers);
+    uint32_t *numbers =
+        arena_allocate(reader->arena, 2 * (count + material_count), sizeof *numbers);
     if (!numbers)
-        return reader_out_of_memory(reader);
-    memset(numbers, 0xff, 2 * (count + material_count) * sizeof *numbers); // All are NO_NAME.
+        return false;
+    memset(numbers, 0xff, 2 * (count + material_count) * sizeof *numbers); // All are NO_VALUE.
+    SCOPED(loader_free)
     loader loader = {
         .reader = reader,
         .requests = requests,
@@ -581,8 +575,5 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
         .mask_of = numbers + 2 * count,
         .color_of = numbers + 2 * count + material_count,
     };
-    const bool is_loaded = open_images(&loader) && make_textures(&loader);
-    loader_free(&loader);
-    free(numbers);
-    return is_loaded;
+    return open_images(&loader) && make_textures(&loader);
 }

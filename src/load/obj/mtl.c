@@ -30,16 +30,17 @@ typedef struct mtl_map {
 } mtl_map;
 
 typedef struct mtl_definition {
-    const char *path; // The path of its library.
+    const char *name, *path; // The path is its library's.
     material material;
     mtl_map maps[MTL_MAP_COUNT];
 } mtl_definition;
 
 // The materials of any number of files. A zeroed library is empty.
 typedef struct mtl_library {
-    name_table names;
-    LIST_OF(mtl_definition) definitions; // One for each name.
-    name_table map_names;                // The name of every image, drawn or not.
+    key_table names; // The definition that has each name.
+    ARENA_LIST(mtl_definition) definitions;
+    key_table map_names;             // The name of every image, drawn or not.
+    ARENA_LIST(const char *) images; // The path of each of those that was found.
 } mtl_library;
 
 typedef struct parser {
@@ -190,14 +191,22 @@ static const char *find_third_number(const char *text, const char *name)
     return NULL;
 }
 
-// A copy that lasts as long as the library. Returns NULL when out of memory.
-static const char *keep_name(mtl_library *library, const char *name)
+// Returns a copy in the arena. The image is looked for when a library first names it.
+static const char *keep_name(const parser *parser, const char *name)
 {
-    const uint32_t number = name_table_add(&library->map_names, name);
-    return number == NO_NAME ? NULL : library->map_names.names.items[number];
+    mtl_library *library = parser->library;
+    arena *arena = parser->reader->arena;
+    const uint32_t count = library->map_names.count;
+    char path[PATH_SIZE];
+    if (key_table_add(arena, &library->map_names, text_key(0, name), count) == count &&
+        finder_find(parser->reader->finder, FIND_IMAGE, name, parser->path, path)) {
+        const char *found = arena_text(arena, path, PATH_SIZE);
+        ARENA_ADD(arena, library->images, found);
+    }
+    return arena_text(arena, name, NAME_SIZE);
 }
 
-static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
+static void parse_map(const parser *parser, span keyword, mtl_map_kind kind)
 {
     mtl_map map = {.line = parser->line, .placement.scale = {1, 1}, .strength = 1};
     span text = file_name_without_comment(statement_rest(keyword.end));
@@ -208,14 +217,13 @@ static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
     span_copy(name, written);
     // Blender writes a dot for an image that was never saved.
     if (!*name || strcmp(name, ".") == 0)
-        return true;
-    map.name = keep_name(parser->library, name);
+        return;
+    map.name = keep_name(parser, name);
     const char *number = find_third_number(text.start, written.start);
     if (number)
-        map.longer_name = keep_name(parser->library, span_copy(name, (span){number, written.end}));
+        map.longer_name = keep_name(parser, span_copy(name, (span){number, written.end}));
     if (kind != MTL_UNDRAWN)
         parser->definition->maps[kind] = map;
-    return map.name && (!number || map.longer_name);
 }
 
 static void finish_definition(parser *parser)
@@ -241,24 +249,24 @@ static void finish_definition(parser *parser)
     parser->has_dissolve = parser->is_matte = false;
 }
 
-static bool begin_definition(parser *parser, span keyword)
+static void begin_definition(parser *parser, span keyword)
 {
     finish_definition(parser);
     mtl_library *library = parser->library;
     char name[NAME_SIZE];
-    const uint32_t number =
-        name_table_add(&library->names, span_copy(name, statement_rest(keyword.end)));
-    if (number != library->definitions.count)
-        return number != NO_NAME;
-    parser->definition = LIST_PUSH(library->definitions);
-    if (parser->definition)
-        *parser->definition =
-            (mtl_definition){.path = parser->path, .material = material_colorless()};
-    return parser->definition;
+    arena *arena = parser->reader->arena;
+    span_copy(name, statement_rest(keyword.end));
+    const uint32_t count = (uint32_t)library->definitions.count;
+    if (key_table_add(arena, &library->names, text_key(0, name), count) != count)
+        return;
+    const mtl_definition added = {arena_text(arena, name, NAME_SIZE), parser->path,
+                                  .material = material_colorless()};
+    if (ARENA_ADD(arena, library->definitions, added))
+        parser->definition = &library->definitions.items[count];
 }
 
 // Exporters have added many statements of their own, so an unknown one is no cause for a warning.
-static bool parse_property(parser *parser, span keyword)
+static void parse_property(parser *parser, span keyword)
 {
     static const char *const maps[MTL_MAP_COUNT] = {
         [MTL_COLOR] = "map_Kd",
@@ -269,13 +277,12 @@ static bool parse_property(parser *parser, span keyword)
         [MTL_METALLIC] = "map_Pm",
         [MTL_EMISSION] = "map_Ke",
     };
-    if (text_starts_caseless(keyword.start, "map_") ||
-        span_is_one_of(keyword, "norm bump disp decal refl"))
-        return parse_map(parser, keyword, span_look_up(keyword, maps, MTL_MAP_COUNT, MTL_UNDRAWN));
-
     material *material = &parser->definition->material;
     double value;
-    if (span_is(keyword, "Kd"))
+    if (text_starts_caseless(keyword.start, "map_") ||
+        span_is_one_of(keyword, "norm bump disp decal refl"))
+        parse_map(parser, keyword, span_look_up(keyword, maps, MTL_MAP_COUNT, MTL_UNDRAWN));
+    else if (span_is(keyword, "Kd"))
         material->is_colorless &= !parse_color(parser, keyword, material->base_color, false);
     else if (span_is(keyword, "Ks"))
         parse_color(parser, keyword, parser->phong.specular, false);
@@ -291,7 +298,6 @@ static bool parse_property(parser *parser, span keyword)
         parser->roughness = saturate((float)value);
     else if (span_is(keyword, "Pm") && parse_values(parser, keyword, keyword.end, &value, 1))
         material->pbr.metallic = saturate((float)value);
-    return true;
 }
 
 // No one means a whole model to be invisible. Some exporters take `d` for the transparency.
@@ -310,8 +316,8 @@ static void show_if_all_invisible(const parser *parser, size_t first)
 }
 
 // Adds the materials whose names are new. The text ends with a line end and CHUNK_PADDING, and is
-// changed; `path` must outlast the library. Returns false when out of memory.
-static bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text,
+// changed; `path` must outlast the library.
+static void mtl_parse(mtl_library *library, reader *reader, const char *path, char *text,
                       const char *end)
 {
     parser parser = {
@@ -323,13 +329,13 @@ static bool mtl_parse(mtl_library *library, reader *reader, const char *path, ch
         // As in "# Blender 4.1.0 MTL File: 'None'".
         parser.is_linear |= !parser.definition && *keyword.start == '#' &&
                             text_starts_caseless(skip_blanks(keyword.start + 1), "Blender");
-        if (span_is(keyword, "newmtl") ? !begin_definition(&parser, keyword)
-                                       : parser.definition && !parse_property(&parser, keyword))
-            return false;
+        if (span_is(keyword, "newmtl"))
+            begin_definition(&parser, keyword);
+        else if (parser.definition)
+            parse_property(&parser, keyword);
     }
     finish_definition(&parser);
     show_if_all_invisible(&parser, known_count);
-    return true;
 }
 
 uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
@@ -349,52 +355,35 @@ void mtl_names_free(mtl_names *names)
 // The functions that take a loader return false when memory runs out.
 typedef struct loader {
     reader *reader;
-    name_table paths;    // The libraries that have been tried.
+    key_table paths;     // The libraries that have been tried.
     mtl_library library; // The materials that they define.
-    string_list images;  // The path of every image that they name.
     bool wants_namesake; // Set to read the library that has the model's own name.
     bool lacks_library;  // When set, an undefined material needs no warning of its own.
 
-    name_table canonical_names;
-    index_list canonical_definitions; // The first definition with each canonical name.
-    LIST_OF(texture_request) requests;
+    key_table canonical_names; // The first definition with each canonical name.
+    ARENA_LIST(texture_request) requests;
 } loader;
-
-// Adds a library's materials, and finds the images that it is the first to name.
-static bool parse_library(loader *loader, const char *library_path, char *text, size_t size)
-{
-    const string_list *names = &loader->library.map_names.names;
-    const size_t first = names->count;
-    if (!mtl_parse(&loader->library, loader->reader, library_path, text, text + size))
-        return false;
-    char path[PATH_SIZE];
-    for (size_t i = first; i < names->count; i++)
-        if (finder_find(loader->reader->finder, FIND_IMAGE, names->items[i], library_path, path) &&
-            !string_list_add(&loader->images, path, strlen(path)))
-            return false;
-    return true;
-}
 
 static bool read_library(loader *loader, const char *path, uint64_t line)
 {
     reader *reader = loader->reader;
-    if (name_table_find(&loader->paths, path) != NO_NAME)
+    const uint32_t count = loader->paths.count;
+    if (key_table_add(reader->arena, &loader->paths, text_key(0, path), count) != count)
         return true;
-    const uint32_t number = name_table_add(&loader->paths, path);
-    if (number == NO_NAME || !reader_add_source_path(reader, path))
+    path = arena_text(reader->arena, path, PATH_SIZE);
+    if (!path || !reader_add_source_path(reader, path))
         return false;
     tumble_error error;
     size_t size;
-    char *text = source_read_all(path, reader->options, true, &size, &error);
+    SCOPED_FREE char *text = source_read_all(path, reader->options, true, &size, &error);
     if (!text) {
         reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, reader->source.path, line,
                     "material library '%.300s' %s; its materials are grey", path, error.message);
         loader->lacks_library = true;
         return error.status != TUMBLE_ERROR_MEMORY;
     }
-    const bool is_parsed = parse_library(loader, loader->paths.names.items[number], text, size);
-    free(text);
-    return is_parsed;
+    mtl_parse(&loader->library, reader, path, text, text + size);
+    return true;
 }
 
 static bool find_library(loader *loader, span name, char path[PATH_SIZE])
@@ -419,7 +408,8 @@ static void replace_missing_library(loader *loader, span name, uint64_t line)
     reader *reader = loader->reader;
     char text[NAME_SIZE], path[PATH_SIZE];
     span_copy(text, span_without_quotes(name));
-    if (find_namesake(loader, path) && name_table_find(&loader->paths, path) == NO_NAME) {
+    if (find_namesake(loader, path) &&
+        key_table_find(&loader->paths, text_key(0, path)) == NO_VALUE) {
         reader_warn(reader, TUMBLE_WARNING_SUBSTITUTED_FILE, reader->source.path, line,
                     "material library '%.300s' was not found; %s is used instead", text, path);
         loader->wants_namesake = true;
@@ -476,13 +466,6 @@ static bool read_statement(loader *loader, const char *text, uint64_t line)
     return true;
 }
 
-// Adds the materials that the model defines in its own text.
-static bool read_own_library(loader *loader, const mtl_text *text)
-{
-    return text->count == 0 ||
-           parse_library(loader, loader->reader->source.path, text->items, text->count);
-}
-
 // A library that is missing or unreadable is a warning.
 static bool read_libraries(loader *loader, const mtl_names *libraries, const mtl_names *materials)
 {
@@ -491,7 +474,7 @@ static bool read_libraries(loader *loader, const mtl_names *libraries, const mtl
         if (!read_statement(loader, libraries->table.names.items[i], lines[i]))
             return false;
     const size_t default_count = name_table_find(&materials->table, "") != NO_NAME;
-    if (loader->paths.names.count == 0 && materials->lines.count > default_count)
+    if (loader->paths.count == 0 && materials->lines.count > default_count)
         loader->wants_namesake = true;
     char path[PATH_SIZE];
     return !loader->wants_namesake || !find_namesake(loader, path) || read_library(loader, path, 0);
@@ -514,31 +497,27 @@ static char *canonical_name(char canonical[NAME_SIZE], const char *name)
 
 static bool index_canonical_names(loader *loader)
 {
-    const string_list *names = &loader->library.names.names;
-    for (uint32_t i = 0; i < names->count; i++) {
+    for (uint32_t i = 0; i < loader->library.definitions.count; i++) {
         char canonical[NAME_SIZE];
-        const uint32_t number =
-            name_table_add(&loader->canonical_names, canonical_name(canonical, names->items[i]));
-        if (number == NO_NAME || (number == loader->canonical_definitions.count &&
-                                  !LIST_ADD(loader->canonical_definitions, i)))
-            return false;
+        canonical_name(canonical, loader->library.definitions.items[i].name);
+        key_table_add(loader->reader->arena, &loader->canonical_names, text_key(0, canonical), i);
     }
-    return true;
+    return !loader->reader->arena->has_failed;
 }
 
 // Returns the definition's index, or NO_NAME.
 static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
 {
-    uint32_t number = name_table_find(&loader->library.names, name);
+    uint32_t number = key_table_find(&loader->library.names, text_key(0, name));
     // A material without a name is for a `usemtl` without one, not for faces before any `usemtl`.
     if (line == 0)
         return NO_NAME;
     if (number != NO_NAME)
         return number;
     char canonical[NAME_SIZE];
-    number = name_table_find(&loader->canonical_names, canonical_name(canonical, name));
+    number = key_table_find(&loader->canonical_names, text_key(0, canonical_name(canonical, name)));
     if (number != NO_NAME)
-        return loader->canonical_definitions.items[number];
+        return number;
     const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
                             strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
     if (!means_none && !loader->lacks_library)
@@ -547,7 +526,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
     return NO_NAME;
 }
 
-static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
+static void request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
                         texture_role role, map_kind kind)
 {
     const texture_request request = {
@@ -561,7 +540,8 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .has_placement = true,
         .placement = map->placement,
     };
-    return !map->name || LIST_ADD(loader->requests, request);
+    if (map->name)
+        ARENA_ADD(loader->reader->arena, loader->requests, request);
 }
 
 static bool add_material(loader *loader, const char *name, const mtl_definition *definition)
@@ -586,14 +566,13 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
     for (mtl_map_kind kind = MTL_ROUGHNESS; kind <= MTL_EMISSION; kind++) {
         if (maps[kind].name)
             material.maps[pbr_maps[kind]] = maps[kind].placement;
-        if (!request_map(loader, definition, &maps[kind], TEXTURE_PLAIN, pbr_maps[kind]))
-            return false;
+        request_map(loader, definition, &maps[kind], TEXTURE_PLAIN, pbr_maps[kind]);
     }
-    return request_map(loader, definition, color, TEXTURE_COLOR, 0) &&
-           request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK, 0) &&
-           request_map(loader, definition, normals,
-                       maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL, MAP_NORMAL) &&
-           reader_add_material(loader->reader, name, strlen(name), material);
+    request_map(loader, definition, color, TEXTURE_COLOR, 0);
+    request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK, 0);
+    request_map(loader, definition, normals, maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL,
+                MAP_NORMAL);
+    return reader_add_material(loader->reader, name, strlen(name), material);
 }
 
 // Names that mean one definition are one material, listed as the first of them. `listed` has each
@@ -608,7 +587,7 @@ static uint32_t number_material(loader *loader, const char *name, uint64_t line,
         return listed[found];
     listed[found] = next;
     char bare[NAME_SIZE];
-    if (name_table_find(&loader->library.names, name) == NO_NAME)
+    if (key_table_find(&loader->library.names, text_key(0, name)) == NO_NAME)
         name = strip_name(bare, name);
     const mtl_definition *definitions = loader->library.definitions.items;
     return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
@@ -617,7 +596,8 @@ static uint32_t number_material(loader *loader, const char *name, uint64_t line,
 static bool add_materials(loader *loader, const mtl_names *materials)
 {
     const size_t count = materials->lines.count, defined_count = loader->library.definitions.count;
-    uint32_t *numbers = memory_allocate(count + defined_count, sizeof *numbers);
+    uint32_t *numbers =
+        arena_allocate(loader->reader->arena, count + defined_count, sizeof *numbers);
     if (!numbers)
         return false;
     uint32_t *listed = memset(numbers + count, 0xff, defined_count * sizeof *listed);
@@ -632,7 +612,6 @@ static bool add_materials(loader *loader, const mtl_names *materials)
         for (uint32_t i = 0; i < elements->run_count; i++)
             elements->runs[i].material = numbers[elements->runs[i].material];
     }
-    free(numbers);
     return has_memory;
 }
 
@@ -640,7 +619,7 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
 {
     reader *reader = loader->reader;
     const uint64_t *lines = materials->lines.items;
-    if (materials->lines.count == 1 && lines[0] == 0 && loader->images.count > 0 &&
+    if (materials->lines.count == 1 && lines[0] == 0 && loader->library.images.count > 0 &&
         reader->mesh->elements[TRIANGLES].texcoords)
         reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
                     "no face follows a usemtl, so the library's textures are not shown");
@@ -650,36 +629,29 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
 static bool list_undrawn_images(loader *loader)
 {
     const string_list *sources = &loader->reader->scene->metadata.source_paths;
-    name_table listed = {0};
-    bool has_memory = true;
-    for (size_t i = 0; has_memory && i < sources->count; i++)
-        has_memory = name_table_add(&listed, sources->items[i]) != NO_NAME;
-    for (size_t i = 0; has_memory && i < loader->images.count; i++)
-        if (name_table_find(&listed, loader->images.items[i]) == NO_NAME)
-            has_memory = reader_add_source_path(loader->reader, loader->images.items[i]);
-    name_table_free(&listed);
-    return has_memory || reader_out_of_memory(loader->reader);
+    key_table listed = {0};
+    for (size_t i = 0; i < sources->count; i++)
+        key_table_add(loader->reader->arena, &listed, text_key(0, sources->items[i]), 0);
+    for (size_t i = 0; i < loader->library.images.count; i++) {
+        const char *path = loader->library.images.items[i];
+        if (key_table_find(&listed, text_key(0, path)) == NO_VALUE &&
+            !reader_add_source_path(loader->reader, path))
+            return false;
+    }
+    return true;
 }
 
 bool mtl_load(reader *reader, const mtl_text *own_library, const mtl_names *libraries,
               const mtl_names *materials)
 {
     loader loader = {.reader = reader};
-    const bool has_memory = read_own_library(&loader, own_library) &&
-                            read_libraries(&loader, libraries, materials) &&
-                            index_canonical_names(&loader) && add_materials(&loader, materials);
+    if (own_library->count > 0)
+        mtl_parse(&loader.library, reader, reader->source.path, own_library->items,
+                  own_library->items + own_library->count);
+    if (!read_libraries(&loader, libraries, materials) || !index_canonical_names(&loader) ||
+        !add_materials(&loader, materials))
+        return reader_out_of_memory(reader);
     warn_of_unused_textures(&loader, materials);
-    const bool is_loaded = has_memory ? textures_load_replacing(reader, loader.requests.items,
-                                                                loader.requests.count) &&
-                                            list_undrawn_images(&loader)
-                                      : reader_out_of_memory(reader);
-    name_table_free(&loader.paths);
-    name_table_free(&loader.library.names);
-    name_table_free(&loader.library.map_names);
-    free(loader.library.definitions.items);
-    string_list_free(&loader.images);
-    name_table_free(&loader.canonical_names);
-    free(loader.canonical_definitions.items);
-    free(loader.requests.items);
-    return is_loaded;
+    return textures_load_replacing(reader, loader.requests.items, loader.requests.count) &&
+           list_undrawn_images(&loader);
 }

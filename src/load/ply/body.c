@@ -21,7 +21,7 @@ typedef struct ply_binary {
     const ply_element *element;
     uint64_t offset;  // Where the next record starts.
     uint32_t decoded; // How many of the element's records are done.
-    LIST_OF(char) stretch;
+    ARENA_LIST(char) stretch;
     slice *slices;
 } ply_binary;
 
@@ -139,8 +139,8 @@ static bool read_element(ply_binary *binary)
         binary->stretch.count = 0;
         if (rest == 0)
             return ply_fail_short(reader, element, binary->decoded);
-        if (!LIST_EXTEND(binary->stretch, MIN(size, rest), 0))
-            return reader_out_of_memory(reader);
+        if (!ARENA_EXTEND(reader->arena, binary->stretch, MIN(size, rest)))
+            return false;
         if (!source_read(&reader->source, binary->offset, binary->stretch.items,
                          binary->stretch.count))
             return source_fail(&reader->source, reader->error);
@@ -160,17 +160,14 @@ bool ply_read_binary(ply_file *file)
     ply_binary binary = {
         .file = file,
         .offset = file->header.body_offset,
-        .slices = memory_allocate(chunks_slot_count(file->reader), sizeof(slice)),
+        .slices =
+            arena_allocate(file->reader->arena, chunks_slot_count(file->reader), sizeof(slice)),
     };
-    if (!binary.slices)
-        return reader_out_of_memory(file->reader);
-    bool is_read = true;
+    bool is_read = binary.slices;
     for (size_t i = 0; is_read && i < file->header.elements.count; i++) {
         binary.element = file->header.elements.items + i;
         is_read = read_element(&binary);
     }
-    free(binary.slices);
-    free(binary.stretch.items);
     return is_read;
 }
 
@@ -352,11 +349,11 @@ static bool read_lines(ply_file *file)
     const uint32_t slot_count = chunks_slot_count(file->reader);
     ply_text ply = {
         .file = file,
-        .chunks = memory_zeroed(slot_count, sizeof(ply_chunk)),
+        .chunks = arena_zeroed(file->reader->arena, slot_count, sizeof(ply_chunk)),
         .line = file->header.line_count + 1,
     };
     if (!ply.chunks)
-        return reader_out_of_memory(file->reader);
+        return false;
     const chunk_steps steps = {.parse = parse_chunk, .settle = settle_chunk, .store = decode_chunk};
     const bool is_read = chunks_read(file->reader, file->header.body_offset, &steps, &ply) &&
                          commit_round(&ply) && check_end(&ply);
@@ -364,7 +361,6 @@ static bool read_lines(ply_file *file)
         free(ply.chunks[i].values.items);
         free(ply.chunks[i].rows.items);
     }
-    free(ply.chunks);
     return is_read;
 }
 
@@ -440,7 +436,7 @@ bool ply_read_text(ply_file *file)
     const source original = reader->source;
     if (original.size > SOURCE_MAX_WHOLE_SIZE || !ends_in_part_of_record(file))
         return read_lines(file);
-    char *text = memory_zeroed(original.size + CHUNK_PADDING, 1);
+    SCOPED_FREE char *text = memory_zeroed(original.size + CHUNK_PADDING, 1);
     if (!text)
         return reader_out_of_memory(reader);
     if (source_read(&original, 0, text, original.size) &&
@@ -448,6 +444,5 @@ bool ply_read_text(ply_file *file)
         reader->source.bytes = text;
     const bool is_read = read_lines(file);
     reader->source = original;
-    free(text);
     return is_read;
 }

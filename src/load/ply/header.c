@@ -83,12 +83,9 @@ static bool parse_element(reader *reader, ply_header *header, const char *text)
     ply_role role = span_look_up(name, role_names, COUNT_OF(role_names), 0);
     if (count == 0 || (role != PLY_OTHER && ply_header_find(header, role)))
         role = PLY_OTHER;
-    ply_element *element = LIST_PUSH(header->elements);
-    if (!element)
-        return reader_out_of_memory(reader);
-    *element = (ply_element){.role = role, .count = (uint64_t)count};
-    snprintf(element->name, sizeof element->name, "%.*s", (int)span_length(name), name.start);
-    return true;
+    ply_element element = {.role = role, .count = (uint64_t)count};
+    snprintf(element.name, sizeof element.name, "%.*s", (int)span_length(name), name.start);
+    return ARENA_ADD(reader->arena, header->elements, element);
 }
 
 static bool parse_type(reader *reader, const ply_header *header, span name, number_type *type)
@@ -116,14 +113,12 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
         ply_has(element, property.field, property.field))
         property.field = PLY_IGNORED;
     snprintf(property.name, sizeof property.name, "%.*s", (int)span_length(name), name.start);
-    if (!LIST_ADD(element->properties, property))
-        return reader_out_of_memory(reader);
     element->fields |= 1u << property.field;
     element->has_lists |= is_list;
     element->has_real_colors |= property.field == PLY_RED && number_is_real(property.type);
     element->has_splat_colors |= property.field == PLY_RED && span_is_one_of(name, "f_dc_0");
     element->min_size += number_size(is_list ? property.length_type : property.type);
-    return true;
+    return ARENA_ADD(reader->arena, element->properties, property);
 }
 
 static bool parse_comment(reader *reader, ply_header *header, const char *text)
@@ -151,9 +146,11 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
                  (int)span_length(name), name.start);
         name = (span){own, own + strlen(own)};
     }
-    return (LIST_ADD(header->texture_lines, header->line_count) &&
-            string_list_add(&header->texture_names, name.start, span_length(name))) ||
-           reader_out_of_memory(reader);
+    const texture_request request = {(uint32_t)header->textures.count,
+                                     .name =
+                                         arena_text(reader->arena, name.start, span_length(name)),
+                                     .named_in = reader->source.path, .line = header->line_count};
+    return ARENA_ADD(reader->arena, header->textures, request);
 }
 
 static bool parse_line(reader *reader, ply_header *header, const char *text)
@@ -205,12 +202,9 @@ static void drop_empty_elements(ply_header *header)
 {
     ply_element *elements = header->elements.items;
     size_t kept = 0;
-    for (size_t i = 0; i < header->elements.count; i++) {
+    for (size_t i = 0; i < header->elements.count; i++)
         if (elements[i].count && elements[i].properties.count)
             elements[kept++] = elements[i];
-        else
-            free(elements[i].properties.items);
-    }
     header->elements.count = kept;
 }
 
@@ -239,19 +233,7 @@ bool ply_header_read(reader *reader, ply_header *header)
 {
     size_t size;
     char *text = chunks_read_head(reader, &header->body_offset, &size);
-    const bool is_parsed = text && parse_header(reader, header, text, text + size);
-    free(text);
-    return is_parsed && check_counts(reader, header);
-}
-
-void ply_header_free(ply_header *header)
-{
-    ply_element *elements = header->elements.items;
-    for (size_t i = 0; i < header->elements.count; i++)
-        free(elements[i].properties.items);
-    free(elements);
-    string_list_free(&header->texture_names);
-    free(header->texture_lines.items);
+    return text && parse_header(reader, header, text, text + size) && check_counts(reader, header);
 }
 
 const ply_element *ply_header_find(const ply_header *header, ply_role role)
@@ -389,13 +371,10 @@ bool off_header_read(reader *reader, ply_header *header)
     off_header off = {0};
     uint32_t line_count = 0;
     const char *body = parse_off_header(&off, head, head + size, &line_count);
-    const off_sample sample =
-        body ? sample_vertices(body, head + size, off.counts[0]) : (off_sample){0};
-    start += body ? (uint64_t)(body - head) : 0;
-    free(head);
     if (!body)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a text OFF file: it does not start with its counts");
+    const off_sample sample = sample_vertices(body, head + size, off.counts[0]);
 
     char text[512 + CHUNK_PADDING] = {0};
     const int length = snprintf(text, sizeof text,
@@ -406,7 +385,7 @@ bool off_header_read(reader *reader, ply_header *header)
                                 have_faces_colors(&reader->source, off.counts[1]) ? COLOR : "");
     if (!parse_header(reader, header, text, text + length))
         return false;
-    header->body_offset = start;
+    header->body_offset = start + (uint64_t)(body - head);
     header->line_count = line_count;
     header->elements.items[1].has_optional_colors = true;
     return check_counts(reader, header);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/list.h"
-#include "load/reader.h"
+#include "load/image/textures.h"
 
 // What a property means here.
 typedef enum ply_field {
@@ -41,7 +40,7 @@ typedef struct ply_element {
     char name[32];
     ply_role role; // No two elements have the same role, except PLY_OTHER.
     uint64_t count;
-    LIST_OF(ply_property) properties;
+    ARENA_LIST(ply_property) properties;
     uint32_t fields; // A bit for each ply_field that the records have.
     bool has_lists, has_real_colors;
     bool has_splat_colors;    // The colours are the first terms of spherical harmonics.
@@ -54,19 +53,17 @@ typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_en
 // A zeroed header is empty.
 typedef struct ply_header {
     ply_encoding encoding;
-    LIST_OF(ply_element) elements; // Only those that have records.
-    string_list texture_names;
-    LIST_OF(uint32_t) texture_lines; // The line on which each name is.
-    uint64_t body_offset;            // In bytes from the start of the source.
+    ARENA_LIST(ply_element) elements;     // Only those that have records.
+    ARENA_LIST(texture_request) textures; // Each is for the material of the same number.
+    uint64_t body_offset;                 // In bytes from the start of the source.
     vector up;           // Zero unless a comment gives it, as some trainers of splats do.
     bool is_antialiased; // A comment says that the splats were trained that way.
     uint32_t line_count; // Of the header.
 } ply_header;
 
-// Both refuse a header that claims more than the file can hold. Free the header either way.
+// Both refuse a header that claims more than the file can hold.
 bool ply_header_read(reader *reader, ply_header *header);
 bool off_header_read(reader *reader, ply_header *header);
-void ply_header_free(ply_header *header);
 
 // Returns the element with that role, or NULL.
 const ply_element *ply_header_find(const ply_header *header, ply_role role);

@@ -1,7 +1,6 @@
 // Turns a PLY file's records into a scene.
 #include "load/reader.h"
 
-#include "load/image/textures.h"
 #include "load/ply/records.h"
 #include "load/text/chunks.h"
 #include "math/color.h"
@@ -34,7 +33,8 @@ static bool allocate_vertices(ply_file *file)
     for (ply_field i = 0; is_cloud(&file->header) && i < (ply_field)MESH_ATTRIBUTE_COUNT; i++)
         plan.has_attributes[i] = ply_has(vertices, PLY_INTENSITY + i, PLY_INTENSITY + i);
     mesh->position_count = count;
-    file->batches = memory_zeroed(chunks_slot_count(file->reader), sizeof(ply_batch));
+    file->batches =
+        arena_zeroed(file->reader->arena, chunks_slot_count(file->reader), sizeof(ply_batch));
     file->vertex_colors = has_colors ? memory_allocate(count, sizeof(ply_color)) : NULL;
     return file->batches && (file->vertex_colors || !has_colors) && mesh_allocate(mesh, &plan);
 }
@@ -72,19 +72,9 @@ static bool add_colors(ply_file *file)
     const size_t count = file->faces.colors.count;
     if (count == 0)
         return true;
-    uint32_t *face_colors = pack_colors((uint16_t *)LIST_TAKE(file->faces.colors), count,
-                                        ply_header_find(&file->header, PLY_FACE));
-    uint32_t *colors[ELEMENT_KIND_COUNT] = {
-        [LINES] = memory_zeroed(mesh->elements[LINES].count, sizeof(uint32_t[2])),
-        [TRIANGLES] = memory_allocate(count, sizeof(uint32_t[3])),
-    };
-    for (size_t i = 0; colors[TRIANGLES] && i < 3 * count; i++)
-        colors[TRIANGLES][i] = face_colors[i / 3];
-    const bool has_memory = colors[LINES] && colors[TRIANGLES] && split_by_colors(mesh, colors);
-    free(colors[LINES]);
-    free(colors[TRIANGLES]);
-    free(face_colors);
-    return has_memory;
+    SCOPED_FREE uint32_t *face_colors = pack_colors(
+        (uint16_t *)LIST_TAKE(file->faces.colors), count, ply_header_find(&file->header, PLY_FACE));
+    return split_by_face_colors(mesh, face_colors);
 }
 
 // Faces list their corners' texture coordinates in full, which welding shares out again.
@@ -127,11 +117,11 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
         const mesh_run run = {.first = i, .material = textures ? textures[i] : 0};
         if (!mesh_continue_run(triangles, &capacity, run))
             return reader_out_of_memory(file->reader);
-        *has_untextured |= textures && textures[i] == file->header.texture_names.count;
+        *has_untextured |= textures && textures[i] == file->header.textures.count;
     }
     // Lines are in the triangles' part, and have no texture.
     mesh_elements *lines = &file->reader->mesh->elements[LINES];
-    const mesh_run untextured = {.material = (uint32_t)file->header.texture_names.count};
+    const mesh_run untextured = {.material = (uint32_t)file->header.textures.count};
     *has_untextured |= lines->count > 0;
     return lines->count == 0 || mesh_continue_run(lines, &(size_t){0}, untextured) ||
            reader_out_of_memory(file->reader);
@@ -140,28 +130,17 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
 static bool add_materials(const ply_file *file)
 {
     reader *reader = file->reader;
-    const string_list *names = &file->header.texture_names;
-    if (names->count == 0 || !reader->mesh->elements[TRIANGLES].texcoords)
+    const texture_request *requests = file->header.textures.items;
+    const size_t count = file->header.textures.count;
+    if (count == 0 || !reader->mesh->elements[TRIANGLES].texcoords)
         return true;
-    texture_request *requests = memory_allocate(names->count, sizeof *requests);
-    if (!requests)
-        return reader_out_of_memory(reader);
     bool has_untextured = false;
     bool is_added = add_runs(file, &has_untextured) && reader_add_default_part(reader);
-    for (uint32_t i = 0; is_added && i < names->count; i++) {
-        const char *name = names->items[i];
-        requests[i] = (texture_request){
-            .material = i,
-            .name = name,
-            .named_in = reader->source.path,
-            .line = file->header.texture_lines.items[i],
-        };
-        is_added = reader_add_material(reader, name, strlen(name), material_default());
-    }
-    is_added = is_added && (!has_untextured || reader_add_default_material(reader)) &&
-               textures_load(reader, requests, names->count);
-    free(requests);
-    return is_added;
+    for (size_t i = 0; is_added && i < count; i++)
+        is_added = reader_add_material(reader, requests[i].name, strlen(requests[i].name),
+                                       material_default());
+    return is_added && (!has_untextured || reader_add_default_material(reader)) &&
+           textures_load(reader, requests, count);
 }
 
 static void take_elements(ply_file *file)
@@ -208,9 +187,7 @@ static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_h
         free(file.batches[slot].problems.items);
     }
     ply_faces_free(&file.faces);
-    free(file.batches);
     free(file.vertex_colors);
-    ply_header_free(&file.header);
     return is_read && (has_splats || reader_add_only_mesh(reader));
 }
 

@@ -97,7 +97,7 @@ static bool add_triangle_attributes(const ply_file *file, ply_faces *faces,
         !isnan(record->values[PLY_BLUE]))
         store_color(color, element, record);
     const double number = record->values[PLY_TEXTURE_NUMBER];
-    const double count = (double)file->header.texture_names.count;
+    const double count = (double)file->header.textures.count;
     return (!file->has_face_texcoords || LIST_APPEND(faces->texcoords, texcoords, 1)) &&
            (!file->has_face_colors || LIST_APPEND(faces->colors, color, 1)) &&
            (!file->has_face_textures ||

@@ -255,20 +255,17 @@ bool ply_read_splats(reader *reader, const ply_header *header)
                            header->encoding == PLY_BIG_ENDIAN ? ORDER_BIG_ENDIAN
                                                               : ORDER_LITTLE_ENDIAN);
     const size_t size = reader->source.size - header->body_offset;
-    char *text = memory_zeroed(size + SOURCE_PADDING, 1);
-    if (!text)
-        return reader_out_of_memory(reader);
+    char *text = arena_zeroed(reader->arena, size + SOURCE_PADDING, 1);
+    if (!text || !reader_read_range(reader, &reader->source, header->body_offset, text, size))
+        return false;
     number_array numbers = {0};
     size_t bad_count = 0; // These become NaN, and their splats are skipped with a warning.
-    bool is_read = (source_read(&reader->source, header->body_offset, text, size) ||
-                    source_fail(&reader->source, reader->error)) &&
-                   (number_array_parse(&numbers, NUMBER_FLOAT64, text, text + size,
-                                       SEPARATED_BY_BLANKS, reader->pool, &bad_count) ||
-                    reader_out_of_memory(reader));
-    free(text);
-    const source records = {.size = numbers.count * sizeof(double), .bytes = numbers.items};
-    is_read = is_read && check_number_count(reader, header, numbers.count) &&
-              read_splats(reader, header, &records, ORDER_NATIVE);
-    free(numbers.items);
-    return is_read;
+    if (!number_array_parse(&numbers, NUMBER_FLOAT64, text, text + size, SEPARATED_BY_BLANKS,
+                            reader->pool, &bad_count))
+        return reader_out_of_memory(reader);
+    arena_drop(reader->arena, text);
+    const source records = {.size = numbers.count * sizeof(double),
+                            .bytes = arena_keep(reader->arena, numbers.items)};
+    return records.bytes && check_number_count(reader, header, numbers.count) &&
+           read_splats(reader, header, &records, ORDER_NATIVE);
 }

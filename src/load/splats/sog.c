@@ -24,7 +24,7 @@ static const struct {
 typedef struct sog {
     reader *reader;
     struct package *package; // NULL when the files are loose.
-    json_node *meta;
+    const json_node *meta;
     image images[IMAGE_COUNT];
     float lows[3], highs[3]; // Of the positions' signed logarithms.
     float scales[CODEBOOK_SIZE], colors[CODEBOOK_SIZE], harmonics[CODEBOOK_SIZE];
@@ -125,17 +125,14 @@ static bool read_image(sog *file, size_t number)
     if (!name)
         return fail_without(file, group, "files");
     size_t size = 0;
-    char *bytes = read_member(file, name, &size);
+    SCOPED_FREE char *bytes = read_member(file, name, &size);
     if (!bytes)
         return false;
     image_file header = {0};
     tumble_error cause;
     image *image = &file->images[number];
-    const bool is_decoded =
-        image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, &cause) &&
-        image_decode(image, &header, 0, false, &cause);
-    free(bytes);
-    if (!is_decoded)
+    if (!image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, &cause) ||
+        !image_decode(image, &header, 0, false, &cause))
         return reader_fail(file->reader, cause.status, "'%.300s' %s", name, cause.message);
     return number == PALETTE || image_pixel_count(image) >= file->source.count ||
            reader_fail(file->reader, TUMBLE_ERROR_FORMAT,
@@ -183,21 +180,23 @@ static bool read_meta(sog *file)
     return true;
 }
 
-// Frees the text, which is NULL after a failure.
-static bool read_capture(sog *file, char *text, size_t size)
+// Gives NULL, which has no members, for a text that is damaged.
+static const json_node *parse(reader *reader, const char *text, size_t size)
 {
-    if (!text)
-        return false;
     json_fault fault;
-    file->meta = json_read_copy(text, size, &fault);
-    bool is_read = file->meta || fault.at ? read_meta(file) : reader_out_of_memory(file->reader);
-    free(text);
+    json_node *root = json_read_copy(text, size, &fault);
+    return root || !fault.at ? arena_keep(reader->arena, root) : NULL;
+}
+
+static bool read_capture(sog *file, const char *text, size_t size)
+{
+    file->meta = parse(file->reader, text, size);
+    bool is_read = read_meta(file);
     for (size_t i = 0; is_read && i < (file->source.degree ? IMAGE_COUNT : PALETTE); i++)
         is_read = read_image(file, i);
     is_read = is_read && splats_add_cloud(file->reader, &file->source);
     for (size_t i = 0; i < IMAGE_COUNT; i++)
         image_free(&file->images[i]);
-    free(file->meta);
     return is_read;
 }
 
@@ -206,20 +205,16 @@ static bool read_one(reader *reader)
     sog file = {.reader = reader};
     size_t size = 0;
     if (!path_has_extension(reader->source.path, ".sog")) {
-        tumble_error cause;
-        char *text = source_read_whole(&reader->source, true, &size, &cause);
-        return text ? read_capture(&file, text, size)
-                    : reader_fail(reader, cause.status, "%s", cause.message);
+        const char *text = reader_read_whole(reader, true, &size);
+        return text && read_capture(&file, text, size);
     }
 #ifdef HAVE_ZIP
-    package package;
+    SCOPED(package_close) package package;
     file.package = &package;
-    char *text = package_open(&package, reader, &reader->source)
-                     ? read_member(&file, "meta.json", &size)
-                     : NULL;
-    const bool is_read = read_capture(&file, text, size);
-    package_close(&package);
-    return is_read;
+    SCOPED_FREE char *text = package_open(&package, reader, &reader->source)
+                                 ? read_member(&file, "meta.json", &size)
+                                 : NULL;
+    return text && read_capture(&file, text, size);
 #else
     return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                        "is a ZIP, and this build is without the '3mf' feature (-D3mf=enabled)");
@@ -261,9 +256,9 @@ static bool read_chunks(reader *reader, const json_node *list)
     if (count == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a SOG's lod-meta.json, or is damaged");
-    bool *is_finest = memory_zeroed((size_t)count, sizeof *is_finest);
+    bool *is_finest = arena_zeroed(reader->arena, (size_t)count, sizeof *is_finest);
     if (!is_finest)
-        return reader_out_of_memory(reader);
+        return false;
     mark_finest(json_member(list, "tree"), is_finest, count);
     const char *sky = json_string(json_member(list, "environment"));
     const double start = reader->progress_start, span = reader->progress_span;
@@ -277,7 +272,6 @@ static bool read_chunks(reader *reader, const json_node *list)
     }
     reader->progress_start = start;
     reader->progress_span = span;
-    free(is_finest);
     return is_read;
 }
 
@@ -285,16 +279,8 @@ bool sog_read(reader *reader)
 {
     if (!text_starts_caseless(path_file_name(reader->source.path), "lod-meta.json"))
         return read_one(reader) && splats_finish_scene(reader, TRAINERS_UP);
-    tumble_error cause;
     size_t size = 0;
-    char *text = source_read_whole(&reader->source, true, &size, &cause);
-    if (!text)
-        return reader_fail(reader, cause.status, "%s", cause.message);
-    json_fault fault;
-    json_node *list = json_read_copy(text, size, &fault);
-    const bool is_read =
-        list || fault.at ? read_chunks(reader, list) : reader_out_of_memory(reader);
-    free(list);
-    free(text);
-    return is_read && splats_finish_scene(reader, TRAINERS_UP);
+    const char *text = reader_read_whole(reader, true, &size);
+    return text && read_chunks(reader, parse(reader, text, size)) &&
+           splats_finish_scene(reader, TRAINERS_UP);
 }

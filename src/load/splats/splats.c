@@ -95,11 +95,7 @@ bool splats_read_mesh(reader *reader, const splat_source *source)
 
 bool splats_add_cloud(reader *reader, const splat_source *source)
 {
-    const affine identity = affine_identity();
-    uint32_t mesh = 0, node = 0;
-    return splats_read_mesh(reader, source) && reader_add_mesh(reader, &mesh) &&
-           reader_add_node(reader, NO_NODE, &identity, &node) &&
-           reader_add_instance(reader, mesh, node, 0);
+    return splats_read_mesh(reader, source) && reader_place_mesh(reader, affine_identity(), 0);
 }
 
 // Many captures lie another way than their format says. A capture that is much thinner along one

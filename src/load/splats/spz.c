@@ -89,28 +89,26 @@ static bool read_header(spz *file, reader *reader, byte_span bytes)
     return degree <= SPLAT_MAX_DEGREE || reader_ignore(reader, "harmonics above degree 3");
 }
 
-// Each of these two gives, in `*unpacked`, memory for the caller to free.
-
-static bool unpack_gzip(spz *file, reader *reader, byte_span packed, uint8_t **unpacked)
+static bool unpack_gzip(spz *file, reader *reader, byte_span packed)
 {
     // A gzip file ends with the size of its contents.
     size_t size = packed.size > 4 ? load_le32(packed.bytes + packed.size - 4) : 0;
     if (size < HEADER_SIZE || size / MOST_RATIO > packed.size)
         return fail_damaged(reader);
-    *unpacked = memory_allocate(size, 1);
-    struct libdeflate_decompressor *inflater = *unpacked ? libdeflate_alloc_decompressor() : NULL;
+    uint8_t *unpacked = arena_allocate(reader->arena, size, 1);
+    struct libdeflate_decompressor *inflater = unpacked ? libdeflate_alloc_decompressor() : NULL;
     if (!inflater)
         return reader_out_of_memory(reader);
-    const bool is_whole = libdeflate_gzip_decompress(inflater, packed.bytes, packed.size, *unpacked,
+    const bool is_whole = libdeflate_gzip_decompress(inflater, packed.bytes, packed.size, unpacked,
                                                      size, &size) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
-    if (!read_header(file, reader, (byte_span){*unpacked, is_whole ? size : 0}))
+    if (!read_header(file, reader, (byte_span){unpacked, is_whole ? size : 0}))
         return false;
-    file->body = *unpacked + HEADER_SIZE;
+    file->body = unpacked + HEADER_SIZE;
     return file->size <= size - HEADER_SIZE || fail_damaged(reader);
 }
 
-static bool unpack_zstd(spz *file, reader *reader, byte_span packed, uint8_t **unpacked)
+static bool unpack_zstd(spz *file, reader *reader, byte_span packed)
 {
     if (!read_header(file, reader, packed))
         return false;
@@ -122,14 +120,14 @@ static bool unpack_zstd(spz *file, reader *reader, byte_span packed, uint8_t **u
                                16 * (uint64_t)bytes_at(packed, 15);
         if (start > packed.size)
             return fail_damaged(reader);
-        if (!(file->body = *unpacked = memory_allocate(file->size, 1)))
-            return reader_out_of_memory(reader);
-        return LIBRARY_FUNCTION(zstd, ZSTD_decompress)(*unpacked, file->size, packed.bytes + start,
+        uint8_t *unpacked = arena_allocate(reader->arena, file->size, 1);
+        if (!(file->body = unpacked))
+            return false;
+        return LIBRARY_FUNCTION(zstd, ZSTD_decompress)(unpacked, file->size, packed.bytes + start,
                                                        packed.size - start) == file->size ||
                fail_damaged(reader);
     }
 #endif
-    *unpacked = NULL;
     return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                        "is SPZ 4, which needs libzstd1 and a build with the 'zstd' feature");
 }
@@ -137,17 +135,13 @@ static bool unpack_zstd(spz *file, reader *reader, byte_span packed, uint8_t **u
 bool spz_read(reader *reader)
 {
     size_t size;
-    tumble_error cause;
-    uint8_t *bytes = (uint8_t *)source_read_whole(&reader->source, false, &size, &cause);
+    uint8_t *bytes = (uint8_t *)reader_read_whole(reader, false, &size);
     if (!bytes)
-        return reader_fail(reader, cause.status, "%s", cause.message);
+        return false;
     const byte_span packed = {bytes, size};
     spz file = {0};
-    uint8_t *unpacked = NULL;
-    bool is_read = (bytes_match(packed, 0, "NGSP") ? unpack_zstd : unpack_gzip)(&file, reader,
-                                                                                packed, &unpacked);
-    free(bytes);
-    is_read = is_read && splats_read_scene(reader, &file.source, (vector){0, 1, 0});
-    free(unpacked);
-    return is_read;
+    if (!(bytes_match(packed, 0, "NGSP") ? unpack_zstd : unpack_gzip)(&file, reader, packed))
+        return false;
+    arena_drop(reader->arena, bytes);
+    return splats_read_scene(reader, &file.source, (vector){0, 1, 0});
 }

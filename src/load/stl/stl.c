@@ -51,15 +51,11 @@ static bool add_colors(reader *reader, const char *header, const uint16_t *attri
         has_colors = attributes[i] & FLAG;
     if (!has_colors)
         return true;
-    uint32_t *colors[ELEMENT_KIND_COUNT] = {[TRIANGLES] =
-                                                memory_allocate(count, sizeof(uint32_t[3]))};
+    SCOPED_FREE uint32_t *colors = memory_allocate(count, sizeof *colors);
     // Programs that name a colour in the header and leave every facet zero do not mean black.
-    for (size_t i = 0; colors[TRIANGLES] && i < 3 * count; i++)
-        colors[TRIANGLES][i] =
-            attributes ? facet_color(attributes[i / 3], object_color) : object_color;
-    const bool has_memory = colors[TRIANGLES] && split_by_colors(reader->mesh, colors);
-    free(colors[TRIANGLES]);
-    return has_memory || reader_out_of_memory(reader);
+    for (size_t i = 0; colors && i < count; i++)
+        colors[i] = attributes ? facet_color(attributes[i], object_color) : object_color;
+    return (colors && split_by_face_colors(reader->mesh, colors)) || reader_out_of_memory(reader);
 }
 
 // ---- Facets
@@ -208,7 +204,8 @@ static void renumber_facets(void *context, job_range range)
 static bool weld_corners(reader *reader, facets *facets)
 {
     mesh *mesh = reader->mesh;
-    uint32_t *welded = weld_floats(facets->corners[0], 3, facets->corner_count, reader->pool);
+    SCOPED_FREE uint32_t *welded =
+        weld_floats(facets->corners[0], 3, facets->corner_count, reader->pool);
     if (!welded)
         return reader_out_of_memory(reader);
     mesh->position_count = weld_renumber(welded, facets->corner_count);
@@ -224,37 +221,31 @@ static bool weld_corners(reader *reader, facets *facets)
     facets->positions = mesh->positions;
     if (mesh->positions)
         pool_run_ranges(reader->pool, facets->count, JOB_FACETS, renumber_facets, facets);
-    free(welded);
     return mesh->positions || reader_out_of_memory(reader);
 }
 
 static bool read_welded_facets(reader *reader, const char *header, uint32_t count)
 {
     const uint32_t job_count = job_count_for(count, JOB_FACETS);
+    SCOPED(arena_free) arena scratch = {.parent = reader->arena};
     facets facets = {
         .source = &reader->source,
         .count = count,
-        .batches = memory_allocate(MIN(job_count, ROUND_JOBS), sizeof(batch)),
-        .corners = memory_allocate(count, 3 * sizeof *facets.corners),
-        .job_starts = memory_allocate(job_count + 1, sizeof(uint32_t)),
-        .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
+        .batches = arena_allocate(&scratch, MIN(job_count, ROUND_JOBS), sizeof(batch)),
+        .corners = arena_allocate(&scratch, count, 3 * sizeof *facets.corners),
+        .job_starts = arena_allocate(&scratch, job_count + 1, sizeof(uint32_t)),
+        .job_positions = arena_allocate(&scratch, job_count, sizeof(uint32_t)),
         .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
-        .attributes = calloc(count + 1, sizeof(uint16_t)),
+        .attributes = arena_keep(&scratch, calloc(count + 1, sizeof(uint16_t))),
     };
     reader->mesh->elements[TRIANGLES] =
         (mesh_elements){.count = count, .positions = facets.indices};
-    bool is_read = facets.batches && facets.corners && facets.job_starts && facets.job_positions &&
-                           facets.indices && facets.attributes
-                       ? read_corners(reader, &facets) && weld_corners(reader, &facets)
-                       : reader_out_of_memory(reader);
-    free(facets.batches);
-    free(facets.corners);
-    free(facets.job_starts);
-    free(facets.job_positions);
-    is_read =
-        is_read && add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
-    free(facets.attributes);
-    return is_read;
+    if (!facets.indices || scratch.has_failed)
+        return reader_out_of_memory(reader);
+    if (!read_corners(reader, &facets) || !weld_corners(reader, &facets))
+        return false;
+    arena_drop(&scratch, facets.corners);
+    return add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
 }
 
 // ---- The file

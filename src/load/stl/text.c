@@ -371,7 +371,7 @@ static bool weld_positions(stl_text *stl, mesh *mesh)
 {
     double(*positions)[3] = stl->positions.items;
     const uint32_t count = (uint32_t)stl->positions.count;
-    uint32_t *numbers = weld_doubles(positions[0], 3, count, stl->reader->pool);
+    SCOPED_FREE uint32_t *numbers = weld_doubles(positions[0], 3, count, stl->reader->pool);
     if (!numbers)
         return false;
     stl->positions.count = mesh->position_count = weld_renumber(numbers, count);
@@ -382,7 +382,6 @@ static bool weld_positions(stl_text *stl, mesh *mesh)
     uint32_t *corners = stl->corners.items;
     for (size_t i = 0; i < stl->corners.count; i++)
         corners[i] = numbers[corners[i]];
-    free(numbers);
     return true;
 }
 
@@ -416,15 +415,13 @@ bool stl_read_text(reader *reader)
     if (!source_begin_text(&reader->source, &start, reader->error))
         return false;
     const uint32_t slot_count = chunks_slot_count(reader);
-    stl_text stl = {
-        .reader = reader, .chunks = memory_zeroed(slot_count, sizeof(stl_chunk)), .line = 1};
-    if (!stl.chunks)
-        return reader_out_of_memory(reader);
+    stl_text stl = {.reader = reader, .line = 1};
+    if (!(stl.chunks = arena_zeroed(reader->arena, slot_count, sizeof(stl_chunk))))
+        return false;
     const chunk_steps steps = {.parse = parse_chunk, .settle = settle_chunk};
     const bool is_read = chunks_read(reader, start, &steps, &stl) && build_mesh(&stl);
     for (uint32_t i = 0; i < slot_count; i++)
         free_chunk(&stl.chunks[i]);
-    free(stl.chunks);
     free(stl.positions.items);
     free(stl.corners.items);
     free(stl.diagonals.items);

@@ -144,10 +144,10 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
         .context = context,
         .start = start,
         .chunk_size = reader->chunk_size,
-        .windows = memory_zeroed(worker_count, sizeof(window)),
+        .windows = arena_zeroed(reader->arena, worker_count, sizeof(window)),
     };
     if (!round.windows)
-        return reader_out_of_memory(reader);
+        return false;
     const uint64_t size = start < reader->source.size ? reader->source.size - start : 0;
     const uint64_t chunk_count = (size + round.chunk_size - 1) / round.chunk_size;
     const uint32_t slot_count = chunks_slot_count(reader);
@@ -162,7 +162,6 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
     }
     for (uint32_t i = 0; i < worker_count; i++)
         free(round.windows[i].text.items);
-    free(round.windows);
     return is_read;
 }
 
@@ -172,12 +171,9 @@ char *chunks_read_head(reader *reader, uint64_t *start, size_t *size)
     if (!source_begin_text(source, start, reader->error))
         return NULL;
     *size = MIN(source->size - *start, HEAD_SIZE);
-    char *text = memory_zeroed(*size + 1 + CHUNK_PADDING, 1);
-    if (text && source_read(source, *start, text, *size)) {
-        text[*size] = '\n';
-        return text;
-    }
-    text ? source_fail(source, reader->error) : reader_out_of_memory(reader);
-    free(text);
-    return NULL;
+    char *text = arena_zeroed(reader->arena, *size + 1 + CHUNK_PADDING, 1);
+    if (!text || !(source_read(source, *start, text, *size) || source_fail(source, reader->error)))
+        return NULL;
+    text[*size] = '\n';
+    return text;
 }

@@ -31,7 +31,7 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
 
 enum { HEAD_SIZE = 1 << 20 };
 
-// The text's first HEAD_SIZE bytes, on the heap, in which to look for a header. They start at
-// `*start` in the source, and a line feed and CHUNK_PADDING follow them. Returns NULL after setting
-// the reader's error.
+// The text's first HEAD_SIZE bytes, in the reader's arena, in which to look for a header. They
+// start at
+// `*start` in the source, and a line feed and CHUNK_PADDING follow them. A failure gives NULL.
 char *chunks_read_head(reader *reader, uint64_t *start, size_t *size);

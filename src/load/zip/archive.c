@@ -89,23 +89,24 @@ static uint32_t choose_model(const package *package)
     return best;
 }
 
-// Returns NULL when out of memory.
+// Returns NULL when the arena fails.
 static packed_entry *list_entry(archive *archive, package *package, uint32_t number,
                                 const char *folder)
 {
     const char *inner = package_name(package, number);
     inner += strncmp(inner, "./", 2) == 0 ? 2 : strspn(inner, "/\\");
     const size_t size = strlen(folder) + strlen(inner) + 2;
-    packed_entry *entry = LIST_RESERVE(archive->files, 1) ? malloc(sizeof *entry + size) : NULL;
+    arena *arena = package->reader->arena;
+    packed_entry *entry = arena_allocate(arena, sizeof *entry + size, 1);
     if (!entry)
         return NULL;
     *entry = (packed_entry){{unpack_on_demand}, archive->unpacker, package, .number = number};
     snprintf(entry->name, size, "%s/%s", folder, inner);
     for (char *at = entry->name + strlen(folder); (at = strchr(at, '\\'));)
         *at = '/';
-    archive->files.items[archive->files.count++] =
-        (tumble_memory_file){entry->name, entry, SOURCE_PACKED};
-    return entry;
+    return ARENA_ADD(arena, archive->files, (tumble_memory_file){entry->name, entry, SOURCE_PACKED})
+               ? entry
+               : NULL;
 }
 
 // Lists every file that a model might read, and unpacks the chosen entry, which becomes the
@@ -125,10 +126,8 @@ static const packed_entry *list_entries(archive *archive, package *package, uint
             !package_spend(package, status.size))
             return NULL;
         packed_entry *entry = list_entry(archive, package, number, folder);
-        if (!entry) {
-            reader_out_of_memory(package->reader);
+        if (!entry)
             return NULL;
-        }
         model = number == chosen ? entry : model;
     }
     assert(model);
@@ -203,22 +202,21 @@ static bool unpack_member(archive *archive, package *package, const char *path, 
 
 bool archive_list(reader *reader, folder_visitor *visit, void *context)
 {
-    package package;
+    SCOPED(package_close) package package;
     bool goes_on = true;
     const bool is_open = package_open(&package, reader, &reader->source);
     for (uint32_t entry = 0; is_open && goes_on && entry < package.entry_count; entry++) {
         const char *name = package_name(&package, entry);
         goes_on = !is_model(name) || visit(context, name, strlen(name));
     }
-    package_close(&package);
     return goes_on;
 }
 
 bool archive_unpack(archive *archive, reader *reader, const char *member)
 {
-    unpacker *unpacker = archive->unpacker = malloc(sizeof *unpacker);
+    unpacker *unpacker = archive->unpacker = arena_allocate(reader->arena, 1, sizeof *unpacker);
     if (!unpacker)
-        return reader_out_of_memory(reader);
+        return false;
     *unpacker = (struct unpacker){.mutex = MUTEX_INITIALIZER};
     package *package = open_package(unpacker, reader, reader->source);
     const char *path = reader->source.path;
@@ -236,11 +234,6 @@ void archive_free(archive *archive)
         package_close(&unpacker->packages[i]);
     if (unpacker && archive->model)
         source_close(&unpacker->sources[0]);
-    free(unpacker);
-    for (size_t i = 0; i < archive->files.count; i++) {
-        packed_entry *entry = (packed_entry *)archive->files.items[i].bytes;
-        free(entry->bytes);
-        free(entry);
-    }
-    LIST_FREE(archive->files);
+    for (size_t i = 0; i < archive->files.count; i++)
+        free(((packed_entry *)archive->files.items[i].bytes)->bytes);
 }

@@ -1,12 +1,11 @@
 // A ZIP of a model with its materials and textures, as asset sites deliver them.
 #pragma once
 
-#include "base/list.h"
 #include "load/reader.h"
 
 // A zeroed archive is empty.
 typedef struct archive {
-    LIST_OF(tumble_memory_file) files; // With names such as "ship.zip/maps/hull.png".
+    ARENA_LIST(tumble_memory_file) files; // With names such as "ship.zip/maps/hull.png".
     const char *model;         // The name of the file to open, or NULL if the ZIP is itself a 3MF.
     struct unpacker *unpacker; // Keeps the ZIP open, and unpacks each file when it is first opened.
 } archive;

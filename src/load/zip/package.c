@@ -75,13 +75,10 @@ static bool index_names(package *package)
 {
     for (uint32_t entry = 0; entry < package->entry_count; entry++) {
         char plain[PATH_SIZE];
-        const uint32_t number =
-            name_table_add(&package->names, plain_name(plain, package_name(package, entry)));
-        if (number == NO_NAME ||
-            (number == package->entry_of_name.count && !LIST_ADD(package->entry_of_name, entry)))
-            return reader_out_of_memory(package->reader);
+        key_table_add(package->reader->arena, &package->names,
+                      text_key(0, plain_name(plain, package_name(package, entry))), entry);
     }
-    return true;
+    return !package->reader->arena->has_failed;
 }
 
 bool package_open(package *package, reader *reader, const source *source)
@@ -110,8 +107,6 @@ void package_close(package *package)
     if (package->archive)
         zip_discard(package->archive);
     zip_error_fini(&package->source_error);
-    name_table_free(&package->names);
-    LIST_FREE(package->entry_of_name);
 }
 
 const char *package_name(const package *package, uint32_t entry)
@@ -130,8 +125,7 @@ uint32_t package_find(const package *package, const char *name)
 {
     char plain[PATH_SIZE];
     name += strncmp(name, "./", 2) == 0;
-    const uint32_t number = name_table_find(&package->names, plain_name(plain, name));
-    return number == NO_NAME ? NO_ENTRY : package->entry_of_name.items[number];
+    return key_table_find(&package->names, text_key(0, plain_name(plain, name)));
 }
 
 uint32_t package_find_ending(const package *package, const char *ending, uint32_t first)

@@ -2,12 +2,11 @@
 // part is what it is in the rest of tumble.
 #pragma once
 
-#include "base/name_table.h"
 #include "load/reader.h"
 
 #include <zip.h>
 
-#define NO_ENTRY UINT32_MAX
+#define NO_ENTRY NO_VALUE
 
 // All that is read from a package may come to this many bytes, plus the ratio times its size.
 // Meshes shrink to a tenth or so, and deflate can shrink nonsense to a thousandth.
@@ -18,9 +17,8 @@ typedef struct package {
     const source *source;
     zip_t *archive;
     uint32_t entry_count;
-    name_table names;                // Of the entries, in lower case and without escapes.
-    LIST_OF(uint32_t) entry_of_name; // The first entry that has each name.
-    uint64_t allowance;              // The bytes that may still be expanded.
+    key_table names;    // The first entry that has each name, in lower case and without escapes.
+    uint64_t allowance; // The bytes that may still be expanded.
 
     // The state of the source that libzip reads through.
     uint64_t offset;
