@@ -49,10 +49,12 @@ static bool offscreen_open(offscreen *offscreen, const arguments *arguments, con
     image->height = camera ? camera->height : arguments->height;
     const size_t count = (size_t)image->width * image->height;
     image->pixels = memory_allocate_if(true, count, sizeof(uint32_t), &has_memory);
-    image->depth = memory_allocate_if(arguments->depth_output, count, sizeof(float), &has_memory);
-    image->normals =
-        memory_allocate_if(arguments->normals_output, count, sizeof(float[3]), &has_memory);
-    image->parts = memory_allocate_if(arguments->ids_output, count, sizeof(int32_t), &has_memory);
+    image->depth =
+        memory_allocate_if(arguments->outputs[DEPTH_OUTPUT], count, sizeof(float), &has_memory);
+    image->normals = memory_allocate_if(arguments->outputs[NORMALS_OUTPUT], count, sizeof(float[3]),
+                                        &has_memory);
+    image->parts =
+        memory_allocate_if(arguments->outputs[IDS_OUTPUT], count, sizeof(int32_t), &has_memory);
     return has_memory || error_out_of_memory(error);
 }
 
@@ -211,7 +213,7 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     if (!offscreen_draw(job->offscreen, job->first_frame + frame, job->frames_per_turn, error))
         return false;
     for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_preview; kind++)
-        if (kind != PICTURE_OUTPUT && names_value(arguments, kind) &&
+        if (kind != PICTURE_OUTPUT && arguments->outputs[kind] &&
             !save_output(job, kind, frame, error))
             return false;
     return true;
@@ -271,7 +273,7 @@ static bool run_export(export_job *job, tumble_error *error)
         const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
         return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }
-    if (names_value(arguments, PICTURE_OUTPUT))
+    if (arguments->outputs[PICTURE_OUTPUT])
         return animation_write(
             &animation, &(frame_writer){encode_picture, save_picture, .context = job}, error);
     for (uint32_t frame = 0; frame < job->frame_count; frame++)

@@ -303,12 +303,12 @@ int main(int word_count, char **words)
     assets.sample_files = SAMPLE_FILES;
     assets.sample_file_count = SAMPLE_FILE_COUNT;
     arguments arguments;
-    user_flags user_flags = {0};
+    string_list all_words = {0};
     tumble_error error;
     bool has_defects = false;
     const bool is_done =
         arguments_parse(&arguments, word_count, words, &error) &&
-        user_flags_apply(&user_flags, &arguments, word_count, words, message_print, &error) &&
+        user_flags_apply(&all_words, &arguments, word_count, words, message_print, &error) &&
         load_assets(&assets, &arguments, &error) &&
         run(&arguments, &assets, &has_defects, &error) && flush_results(&error);
     progress_end();
@@ -318,6 +318,6 @@ int main(int word_count, char **words)
         status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
     }
     arguments_free(&arguments);
-    user_flags_free(&user_flags);
+    string_list_free(&all_words);
     return (int)status;
 }

@@ -19,19 +19,6 @@ static const struct {
     [CAMERA_OUTPUT] = {"--camera", "JSON", {".json"}},
 };
 
-const char *names_value(const arguments *arguments, output_kind kind)
-{
-    const char *const values[OUTPUT_KINDS] = {
-        [PICTURE_OUTPUT] =
-            !arguments->output && arguments->output_folder ? ".png" : arguments->output,
-        [DEPTH_OUTPUT] = arguments->depth_output,
-        [NORMALS_OUTPUT] = arguments->normals_output,
-        [IDS_OUTPUT] = arguments->ids_output,
-        [CAMERA_OUTPUT] = arguments->camera_output,
-    };
-    return values[kind];
-}
-
 // Any other name is accepted, as the temporary names that thumbnailers pass must be.
 static bool promises_another_format(const char *name, output_kind kind)
 {
@@ -67,7 +54,8 @@ static pattern find_pattern(const char *name)
 
 picture_format names_picture_format(const arguments *arguments)
 {
-    return picture_format_of(arguments->output ? arguments->output : "");
+    const char *name = arguments->outputs[PICTURE_OUTPUT];
+    return name ? picture_format_of(name) : FORMAT_PNG;
 }
 
 // A WebP holds a whole series, unless its name has a place for the frames' numbers.
@@ -76,7 +64,7 @@ bool names_ask_for_animation(const arguments *arguments)
     const picture_format format = names_picture_format(arguments);
     return format == FORMAT_GIF || format == FORMAT_MP4 ||
            (format == FORMAT_WEBP && arguments_series_flag(arguments) &&
-            !find_pattern(arguments->output).digits);
+            !find_pattern(arguments->outputs[PICTURE_OUTPUT]).digits);
 }
 
 static bool is_numbered(const arguments *arguments, output_kind kind, const char *value)
@@ -111,7 +99,7 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
                          arguments_series_flag(arguments), OUTPUTS[kind].flag, value,
                          kind == PICTURE_OUTPUT ? ", or a .gif, .webp or .mp4" : "");
     for (output_kind other = 0; other < kind; other++) {
-        const char *other_value = names_value(arguments, other);
+        const char *other_value = arguments->outputs[other];
         if (other_value && strcmp(other_value, value) == 0 && !file_state_of(value).is_device)
             return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'",
                              OUTPUTS[other].flag, OUTPUTS[kind].flag, value);
@@ -133,7 +121,7 @@ bool names_check(const arguments *arguments, tumble_error *error)
     if (!picture_format_has_alpha(format) && arguments->settings.look.background >> 24 == 0)
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "'%s' cannot be transparent; a PNG, a WebP or a GIF can",
-                         arguments->output);
+                         arguments->outputs[PICTURE_OUTPUT]);
     if (format == FORMAT_MP4 && !arguments_series_flag(arguments))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "an MP4 needs --turntable, --fps or --cameras");
@@ -142,7 +130,7 @@ bool names_check(const arguments *arguments, tumble_error *error)
                          "a GIF plays at most 50 frames a second, and --fps is %g",
                          arguments->frame_rate);
     for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
-        const char *value = names_value(arguments, kind);
+        const char *value = arguments->outputs[kind];
         if (value && !check_value(arguments, kind, value, error))
             return false;
     }
@@ -157,7 +145,7 @@ void names_stem(char stem[PATH_SIZE], const arguments *arguments, const char *mo
 bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error)
 {
-    const char *value = names_value(arguments, kind);
+    const char *value = arguments->outputs[kind];
     int length;
     if (!is_numbered(arguments, kind, value)) {
         length = snprintf(path, PATH_SIZE, "%s%s", stem ? stem : "", value);
@@ -181,7 +169,7 @@ static bool names_visit(const arguments *arguments, const char *stem, uint32_t f
     char path[PATH_SIZE];
     for (uint32_t frame = 0; frame < frame_count; frame++)
         for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
-            if (names_value(arguments, kind) &&
+            if (arguments->outputs[kind] &&
                 !(names_format(path, arguments, stem, kind, frame, error) &&
                   visit(context, kind, path, error)))
                 return false;

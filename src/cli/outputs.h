@@ -11,18 +11,6 @@
 
 #include <limits.h>
 
-typedef enum output_kind {
-    PICTURE_OUTPUT,
-    DEPTH_OUTPUT,
-    NORMALS_OUTPUT,
-    IDS_OUTPUT,
-    CAMERA_OUTPUT,
-    OUTPUT_KINDS
-} output_kind;
-
-// Gives the name, pattern or suffix of an output, or NULL when it is not wanted.
-const char *names_value(const arguments *arguments, output_kind kind);
-
 picture_format names_picture_format(const arguments *arguments);
 
 // Tells whether all the frames go into one file.

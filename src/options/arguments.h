@@ -26,6 +26,15 @@ typedef enum terminal_mode {
     TERMINAL_KITTY,
 } terminal_mode;
 
+typedef enum output_kind {
+    PICTURE_OUTPUT,
+    DEPTH_OUTPUT,
+    NORMALS_OUTPUT,
+    IDS_OUTPUT,
+    CAMERA_OUTPUT,
+    OUTPUT_KINDS
+} output_kind;
+
 typedef struct transform_settings {
     bool spreads, normalizes;
     double scale[3];
@@ -51,7 +60,8 @@ typedef struct arguments {
     settings settings;
 
     // Each of these fields is NULL or 0 unless its flag was given.
-    const char *output, *depth_output, *normals_output, *ids_output, *camera_output;
+    const char *outputs[OUTPUT_KINDS]; // Names or patterns. --output-dir makes them suffixes, and
+                                       // asks for a PNG.
     const char *output_folder;
     uint32_t turntable_frames, benchmark_frames;
     double frame_rate; // In frames a second.
@@ -83,8 +93,10 @@ void arguments_free(arguments *arguments);
 
 static inline bool arguments_have_outputs(const arguments *arguments)
 {
-    return arguments->output || arguments->depth_output || arguments->normals_output ||
-           arguments->ids_output || arguments->camera_output || arguments->output_folder;
+    for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
+        if (arguments->outputs[kind])
+            return true;
+    return false;
 }
 
 // Gives the flag that asks for numbered frames, or NULL when there is only one.

@@ -3,7 +3,6 @@
 #include "base/string_list.h"
 #include "inspect/names.h"
 #include "options/options.h"
-#include "options/shell.h"
 #include "os/file.h"
 
 #include <stdlib.h>
@@ -79,9 +78,9 @@ static void write_command(arguments *view, const tumble_model *model, FILE *stre
     settings_take_up(&defaults.settings, model);
     for (const option *option = OPTIONS; option->name; option++) {
         const option_use use = option_in(option, view);
-        if (option->type && option->type->write &&
+        if (option->write &&
             memcmp(use.field, option_in(option, &defaults).field, option->field_size) != 0)
-            option->type->write(use, stream);
+            option->write(use, stream);
     }
 }
 

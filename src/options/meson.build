@@ -4,5 +4,4 @@ program_sources += files(
   'options.c',
   'parse.c',
   'settings.c',
-  'shell.c',
 )

@@ -1,8 +1,8 @@
-// First the pieces that values are made of, then the types of value, and last the table.
+// First the pieces that values are made of, then how each kind is parsed and written, and last the
+// table.
 #include "options/options.h"
 
 #include "base/text.h"
-#include "options/shell.h"
 #include "write/decimal.h"
 
 #include <assert.h>
@@ -38,19 +38,52 @@ static const char *read_count(const char *text, uint32_t limit, uint32_t *count)
     return number >= 1 && number <= limit ? rest : NULL;
 }
 
-// Finds `text` among the option's choices, in any letter case.
-static bool read_choice(const option *option, const char *text, unsigned *index)
+// Gives the place of `text` among the option's choices, in any letter case, or else -1.
+static int find_choice(const option *option, const char *text)
 {
-    for (*index = 0; option->choices[*index]; ++*index)
-        if (text_equals_caseless(option->choices[*index], text))
-            return true;
-    return false;
+    for (int index = 0; option->choices[index]; index++)
+        if (text_equals_caseless(option->choices[index], text))
+            return index;
+    return -1;
 }
 
-// Writes the option's name, with a space before and after.
-static void write_flag(option_use use, FILE *command)
+static const char PLAIN[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+
+// Counts the bytes from here on that can stand between single quotes.
+static size_t quotable_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] != '\'' && text_printable_length(text + length))
+        length += text_printable_length(text + length);
+    return length;
+}
+
+void shell_write_word(FILE *stream, const char *text)
+{
+    if (!text[strspn(text, PLAIN)]) {
+        fputs(*text ? text : "''", stream);
+        return;
+    }
+    while (*text) {
+        const size_t length = quotable_length(text);
+        if (length > 0)
+            fprintf(stream, "'%.*s'", (int)length, text);
+        else if (*text == '\'')
+            fputs("\\'", stream);
+        else if (*text == '\n') // The form below, which more shells know, would drop it.
+            fputs("$'\\n'", stream);
+        else
+            fprintf(stream, "\"$(printf '\\%03o')\"", (unsigned char)*text);
+        text += length > 0 ? length : 1;
+    }
+}
+
+// Writes the option's name, with a space before and after. Gives `command`, for the value.
+static FILE *write_flag(option_use use, FILE *command)
 {
     fprintf(command, " --%s ", use.option->name);
+    return command;
 }
 
 // Writes the numbers with every digit, and commas between them.
@@ -74,48 +107,33 @@ static void write_switch(option_use use, FILE *command)
     fprintf(command, " --%s", use.option->name);
 }
 
-static const option_type SWITCH_OPTION = {parse_switch, .write = NULL};
-static const option_type VIEW_SWITCH_OPTION = {parse_switch, .write = write_switch};
-
 static bool parse_choice(option_use use, const char *text)
 {
     assert(use.option->field_size == sizeof(unsigned));
-    return read_choice(use.option, text, use.field);
+    return (*(int *)use.field = find_choice(use.option, text)) >= 0;
 }
 
 static void write_choice(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    fputs(use.option->choices[*(const unsigned *)use.field], command);
+    fputs(use.option->choices[*(const unsigned *)use.field], write_flag(use, command));
 }
-
-static const option_type CHOICE_OPTION = {parse_choice, .write = write_choice};
-static const option_type MODE_OPTION = {parse_choice, .write = NULL};
 
 static bool parse_either(option_use use, const char *text)
 {
-    unsigned index;
-    const bool is_known = read_choice(use.option, text, &index);
-    *(bool *)use.field = index == 1;
-    return is_known;
+    *(bool *)use.field = find_choice(use.option, text) == 1;
+    return find_choice(use.option, text) >= 0;
 }
 
 static void write_either(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    fputs(use.option->choices[*(const bool *)use.field], command);
+    fputs(use.option->choices[*(const bool *)use.field], write_flag(use, command));
 }
-
-static const option_type EITHER_OPTION = {parse_either, .write = write_either};
 
 static bool parse_count(option_use use, const char *text)
 {
     const char *rest = read_count(text, 100000, use.field);
     return rest && !*rest;
 }
-
-static const option_type COUNT_OPTION = {parse_count, NULL,
-                                         .expected = "a whole number from 1 to 100000"};
 
 static bool parse_text(option_use use, const char *text)
 {
@@ -125,12 +143,8 @@ static bool parse_text(option_use use, const char *text)
 
 static void write_text(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    shell_write_word(command, *(const char **)use.field);
+    shell_write_word(write_flag(use, command), *(const char **)use.field);
 }
-
-static const option_type PATH_OPTION = {parse_text, NULL, .expected = "a name"};
-static const option_type NAME_OPTION = {parse_text, write_text, .expected = "a name"};
 
 static bool parse_glob(option_use use, const char *text)
 {
@@ -143,19 +157,16 @@ static void write_globs(option_use use, FILE *command)
 {
     const text_list *globs = use.field;
     for (size_t i = 0; i < globs->count; i++) {
-        write_flag(use, command);
-        shell_write_word(command, globs->items[i]);
+        shell_write_word(write_flag(use, command), globs->items[i]);
     }
 }
 
-static const option_type GLOB_OPTION = {parse_glob, .write = write_globs};
-
-// Reads `count` numbers and no fewer. The first must be within the type's range, if it has one.
+// Reads `count` numbers and no fewer. The first must be within the option's range, if it has one.
 static bool read_exactly(option_use use, const char *text, double *numbers, size_t count)
 {
-    const option_type *type = use.option->type;
+    const double min = use.option->min, max = use.option->max;
     return read_numbers(text, '\0', numbers, count) == count &&
-           (type->min == type->max || (*numbers >= type->min && *numbers <= type->max));
+           (min == max || (*numbers >= min && *numbers <= max));
 }
 
 static bool parse_numbers(option_use use, const char *text)
@@ -165,12 +176,8 @@ static bool parse_numbers(option_use use, const char *text)
 
 static void write_numbers(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    write_list(command, use.field, use.option->field_size / sizeof(double));
+    write_list(write_flag(use, command), use.field, use.option->field_size / sizeof(double));
 }
-
-static const option_type VECTOR_OPTION = {parse_numbers, write_numbers,
-                                          .expected = "three numbers, X,Y,Z"};
 
 static bool parse_optional(option_use use, const char *text)
 {
@@ -183,13 +190,9 @@ static void write_optional(option_use use, FILE *command)
 {
     const optional_number *number = use.field;
     if (number->is_set) {
-        write_flag(use, command);
-        write_list(command, &number->value, 1);
+        write_list(write_flag(use, command), &number->value, 1);
     }
 }
-
-static const option_type ANGLE_OPTION = {parse_optional, write_optional,
-                                         .expected = "a number of degrees"};
 
 static bool parse_point(option_use use, const char *text)
 {
@@ -200,27 +203,17 @@ static bool parse_point(option_use use, const char *text)
 
 static void write_point(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    write_list(command, ((const optional_point *)use.field)->value, 3);
+    write_list(write_flag(use, command), ((const optional_point *)use.field)->value, 3);
 }
 
-static const option_type POINT_OPTION = {parse_point, write_point,
-                                         .expected = "three numbers, X,Y,Z"};
-
-// The types of the options that have a rule of their own: a range, a syntax, or other settings that
-// they override. Each serves one option.
+// The options that have a rule of their own: a syntax, or other settings that they override.
 
 static bool parse_cpu(option_use use, const char *text)
 {
-    unsigned index;
-    const bool is_known = read_choice(use.option, text, &index);
-    *(tumble_cpu *)use.field = TUMBLE_CPU_BASELINE + index;
-    return is_known;
+    const int index = find_choice(use.option, text);
+    *(tumble_cpu *)use.field = (tumble_cpu)(TUMBLE_CPU_BASELINE + index);
+    return index >= 0;
 }
-
-static const option_type CPU_OPTION = {parse_cpu, .write = NULL};
-static const option_type ROLL_OPTION = {parse_numbers, write_numbers,
-                                        .expected = "a number of degrees"};
 
 static bool parse_eye(option_use use, const char *text)
 {
@@ -228,12 +221,10 @@ static bool parse_eye(option_use use, const char *text)
     return parse_point(use, text);
 }
 
-static const option_type EYE_OPTION = {parse_eye, write_point, .expected = "three numbers, X,Y,Z"};
-
 static bool parse_up(option_use use, const char *text)
 {
-    unsigned index;
-    if (!read_choice(use.option, text + (*text == '+'), &index))
+    const int index = find_choice(use.option, text + (*text == '+'));
+    if (index < 0)
         return false;
     double *up = memset(use.field, 0, use.option->field_size);
     const bool is_automatic = strcmp(use.option->choices[index], "auto") == 0;
@@ -247,16 +238,13 @@ static bool parse_up(option_use use, const char *text)
 
 static void write_up(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    fputs(settings_axis_name(use.field), command);
+    fputs(settings_axis_name(use.field), write_flag(use, command));
 }
-
-static const option_type UP_OPTION = {parse_up, .write = write_up};
 
 static bool parse_view(option_use use, const char *text)
 {
-    unsigned index;
-    if (!read_choice(use.option, text, &index))
+    const int index = find_choice(use.option, text);
+    if (index < 0)
         return false;
     view_settings *view = &use.arguments->settings.view;
     view->is_quad = index > VIEW_BOTTOM;
@@ -268,8 +256,6 @@ static bool parse_view(option_use use, const char *text)
     return true;
 }
 
-static const option_type VIEW_OPTION = {parse_view, .write = NULL};
-
 static bool parse_fov(option_use use, const char *text)
 {
     view_settings *view = &use.arguments->settings.view;
@@ -277,17 +263,11 @@ static bool parse_fov(option_use use, const char *text)
     return parse_numbers(use, text) && view->field_of_view >= 0.001 && view->field_of_view < 180;
 }
 
-static const option_type FOV_OPTION = {parse_fov, write_numbers,
-                                       .expected = "degrees, from 0.001 to under 180"};
-
 static bool parse_ortho_height(option_use use, const char *text)
 {
     use.arguments->settings.view.is_orthographic = true;
     return parse_optional(use, text);
 }
-
-static const option_type ORTHO_HEIGHT_OPTION = {
-    parse_ortho_height, write_optional, "a number above 0", 1 / OPTION_MAX_NUMBER, INFINITY};
 
 static bool parse_scale(option_use use, const char *text)
 {
@@ -298,9 +278,6 @@ static bool parse_scale(option_use use, const char *text)
     return (count == 1 || count == 3) && scale[0] != 0 && scale[1] != 0 && scale[2] != 0;
 }
 
-static const option_type SCALE_OPTION = {parse_scale, write_numbers,
-                                         .expected = "one number or X,Y,Z, and not 0"};
-
 static bool parse_rotation(option_use use, const char *text)
 {
     const size_t count = read_numbers(text, '\0', use.field, 4);
@@ -310,21 +287,14 @@ static bool parse_rotation(option_use use, const char *text)
 
 static void write_rotation(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    write_list(command, use.field, use.arguments->transform.rotates_about_axis ? 4 : 3);
+    write_list(write_flag(use, command), use.field,
+               use.arguments->transform.rotates_about_axis ? 4 : 3);
 }
-
-static const option_type ROTATE_OPTION = {
-    parse_rotation, write_rotation,
-    .expected = "degrees as X,Y,Z, or an axis and degrees as X,Y,Z,DEG"};
 
 static bool parse_section(option_use use, const char *text)
 {
     return parse_numbers(use, text) && vector_length(vector_from(use.field)) > 0;
 }
-
-static const option_type SECTION_OPTION = {
-    parse_section, write_numbers, .expected = "a plane as A,B,C,D, where A, B and C are not all 0"};
 
 static bool parse_classes(option_use use, const char *text)
 {
@@ -347,26 +317,12 @@ static void write_classes(option_use use, FILE *command)
             fprintf(command, "%s%d", count++ ? "," : "", class);
 }
 
-static const option_type CLASSES_OPTION = {parse_classes, write_classes,
-                                           .expected = "whole numbers from 0 to 255, such as 2,6"};
-static const option_type QUALITY_OPTION = {parse_numbers, write_numbers,
-                                           "a share of the diagonal, from 1e-6 to 0.1", 1e-6, 0.1};
-static const option_type TIME_OPTION = {parse_optional, write_optional,
-                                        .expected = "a number of seconds"};
-static const option_type SPEED_OPTION = {parse_numbers, write_numbers, "a factor, from 0.01 to 100",
-                                         0.01, 100};
-
 static bool parse_morph(option_use use, const char *text)
 {
     const char *equals = strrchr(text, '=');
     return equals && equals > text && read_numbers(equals + 1, '\0', &(double){0}, 1) == 1 &&
            parse_glob(use, text);
 }
-
-static const option_type MORPH_OPTION = {parse_morph, write_globs,
-                                         .expected = "a name and a number, such as smile=0.5"};
-static const option_type RATE_OPTION = {parse_numbers, NULL, "frames a second, from 0.01 to 1000",
-                                        0.01, 1000};
 
 static bool parse_size(option_use use, const char *text)
 {
@@ -380,12 +336,8 @@ static bool parse_size(option_use use, const char *text)
 
 static void write_size(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    fprintf(command, "%ux%u", use.arguments->width, use.arguments->height);
+    fprintf(write_flag(use, command), "%ux%u", use.arguments->width, use.arguments->height);
 }
-
-static const option_type SIZE_OPTION = {parse_size, write_size,
-                                        .expected = "WxH, each from 1 to 16384"};
 
 static bool parse_label(option_use use, const char *text)
 {
@@ -399,15 +351,11 @@ static bool parse_label(option_use use, const char *text)
 static void write_labels(option_use use, FILE *command)
 {
     for (size_t i = 0; i < use.arguments->settings.label_count; i++) {
-        write_flag(use, command);
-        write_list(command, use.arguments->settings.labels[i].position, 3);
+        write_list(write_flag(use, command), use.arguments->settings.labels[i].position, 3);
         fputc(':', command);
         shell_write_word(command, use.arguments->settings.labels[i].text);
     }
 }
-
-static const option_type LABEL_OPTION = {parse_label, write_labels,
-                                         .expected = "a point and text, X,Y,Z:TEXT"};
 
 static bool parse_ruler(option_use use, const char *text)
 {
@@ -431,24 +379,12 @@ static void write_ruler(option_use use, FILE *command)
     }
 }
 
-static const option_type RULER_OPTION = {
-    parse_ruler, write_ruler, .expected = "two points, X,Y,Z:X,Y,Z, or three that are not in line"};
-
 // The limits are part of a view only while its defects show.
 static void write_limit(option_use use, FILE *command)
 {
     if (use.arguments->settings.shows_defects)
         write_optional(use, command);
 }
-
-static const option_type TOLERANCE_OPTION = {parse_optional, write_limit, "a distance, 0 or more",
-                                             0, INFINITY};
-static const option_type DEVIATION_OPTION = {parse_optional, write_optional,
-                                             "a distance, 0 or more", 0, INFINITY};
-static const option_type OVERHANG_OPTION = {parse_optional, write_limit, "degrees, from 0 to 90", 0,
-                                            90};
-static const option_type WALL_OPTION = {parse_optional, write_limit, "a thickness above 0", DBL_MIN,
-                                        INFINITY};
 
 static bool read_color(const char *text, uint32_t *color)
 {
@@ -473,21 +409,14 @@ static bool parse_background(option_use use, const char *text)
 static void write_background(option_use use, FILE *command)
 {
     const uint32_t color = *(const uint32_t *)use.field;
-    write_flag(use, command);
-    fprintf(command, color >> 24 ? "%06x" : "none", color & 0xffffff);
+    fprintf(write_flag(use, command), color >> 24 ? "%06x" : "none", color & 0xffffff);
 }
-
-static const option_type BACKGROUND_OPTION = {
-    parse_background, write_background,
-    .expected = "six hexadecimal digits, RRGGBB, or white, black or none"};
 
 static bool parse_ground(option_use use, const char *text)
 {
-    unsigned choice = 0;
-    const bool is_known = read_choice(use.option, text, &choice);
     use.arguments->has_ground = true;
-    ((tumble_look *)use.field)->ground_shadow = choice == 0;
-    return is_known;
+    ((tumble_look *)use.field)->ground_shadow = find_choice(use.option, text) == 0;
+    return find_choice(use.option, text) >= 0;
 }
 
 static void write_ground(option_use use, FILE *command)
@@ -495,13 +424,9 @@ static void write_ground(option_use use, FILE *command)
     const tumble_look *look = use.field;
     const bool is_on_unasked =
         !look->draft && look->background == arguments_default().settings.look.background;
-    if (look->ground_shadow == is_on_unasked)
-        return;
-    write_flag(use, command);
-    fputs(use.option->choices[!look->ground_shadow], command);
+    if (look->ground_shadow != is_on_unasked)
+        fputs(use.option->choices[!look->ground_shadow], write_flag(use, command));
 }
-
-static const option_type GROUND_OPTION = {parse_ground, .write = write_ground};
 
 static bool parse_color(option_use use, const char *text)
 {
@@ -511,13 +436,9 @@ static bool parse_color(option_use use, const char *text)
 static void write_colors(option_use use, FILE *command)
 {
     for (size_t i = 0; i < use.arguments->color_count; i++) {
-        write_flag(use, command);
-        fprintf(command, "%06x", use.arguments->colors[i] & 0xffffff);
+        fprintf(write_flag(use, command), "%06x", use.arguments->colors[i] & 0xffffff);
     }
 }
-
-static const option_type COLOR_OPTION = {parse_color, write_colors,
-                                         .expected = "six hexadecimal digits, RRGGBB"};
 
 static bool parse_float(option_use use, const char *text)
 {
@@ -529,24 +450,15 @@ static bool parse_float(option_use use, const char *text)
 
 static void write_float(option_use use, FILE *command)
 {
-    write_flag(use, command);
-    fprintf(command, "%.7g", *(const float *)use.field);
+    fprintf(write_flag(use, command), "%.7g", *(const float *)use.field);
 }
-
-static const option_type LIGHT_ANGLE_OPTION = {parse_float, write_float,
-                                               .expected = "a number of degrees"};
-static const option_type EXPOSURE_OPTION = {parse_float, write_float, "stops, from -32 to 32",
-                                            -TUMBLE_MAX_EXPOSURE, TUMBLE_MAX_EXPOSURE};
-static const option_type POINT_SIZE_OPTION = {parse_float, write_float, "pixels, from 1 to 64", 1,
-                                              64};
 
 // Whatever is not a preset's name is a file's.
 static bool parse_environment(option_use use, const char *text)
 {
-    unsigned index;
-    const bool is_preset = read_choice(use.option, text, &index);
-    use.arguments->settings.look.preset = is_preset ? index : TUMBLE_PRESET_STUDIO;
-    use.arguments->environment_path = is_preset ? NULL : text;
+    const int preset = find_choice(use.option, text);
+    use.arguments->settings.look.preset = preset < 0 ? TUMBLE_PRESET_STUDIO : (tumble_preset)preset;
+    use.arguments->environment_path = preset < 0 ? text : NULL;
     return *text;
 }
 
@@ -556,13 +468,9 @@ static void write_environment(option_use use, FILE *command)
     const tumble_preset preset = use.arguments->settings.look.preset;
     if (!path && preset == TUMBLE_PRESET_STUDIO)
         return;
-    write_flag(use, command);
-    unsigned index;
-    fputs(path && read_choice(use.option, path, &index) ? "./" : "", command);
+    fputs(path && find_choice(use.option, path) >= 0 ? "./" : "", write_flag(use, command));
     shell_write_word(command, path ? path : PRESET_NAMES[preset]);
 }
-
-static const option_type ENVIRONMENT_OPTION = {parse_environment, .write = write_environment};
 
 static bool parse_backdrop(option_use use, const char *text)
 {
@@ -580,11 +488,14 @@ static void write_backdrop(option_use use, FILE *command)
         write_float(use, command);
 }
 
-static const option_type BACKDROP_OPTION = {parse_backdrop, write_backdrop,
-                                            "a blur from 0 to 1, or off", 0, 1};
-
 #define FIELD(name) offsetof(arguments, name), sizeof((arguments *)NULL)->name
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define THREE_NUMBERS "three numbers, X,Y,Z"
+#define DEGREES "a number of degrees"
+#define COUNT parse_count, NULL, "a whole number from 1 to 100000"
+#define PATH parse_text, NULL, "a name"
+#define NAME parse_text, write_text, "a name"
+#define VIEW_SWITCH parse_switch, write_switch
 #define TERMINAL_MODES CHOICES("auto", "ascii", "blocks", "sixel", "kitty")
 
 const char *const STYLE_NAMES[] = {"solid", "wireframe", "edges", "points", "outline", NULL};
@@ -597,185 +508,207 @@ const char *const CPU_NAMES[] = {"baseline", "avx2", "avx512", NULL};
 
 // clang-format off
 const option OPTIONS[] = {
-    {"terminal", "MODE", &MODE_OPTION, FIELD(terminal_mode),
+    {"terminal", "MODE", FIELD(terminal_mode), parse_choice,
      .help = "view in the terminal", .heading = "What to do",
      TERMINAL_MODES, .is_value_optional = true, .job = JOB_TERMINAL},
-    {"print", "MODE", &MODE_OPTION, FIELD(terminal_mode),
+    {"print", "MODE", FIELD(terminal_mode), parse_choice,
      .help = "print one terminal frame; --size counts cells",
      TERMINAL_MODES, .is_value_optional = true, .job = JOB_PRINT},
-    {"output", "FILE", &PATH_OPTION, FIELD(output),
+    {"output", "FILE", FIELD(outputs[PICTURE_OUTPUT]), PATH,
      .help = "also -o; PNG, JPEG, WebP, GIF or MP4; - is stdout"},
-    {"turntable", "N", &COUNT_OPTION, FIELD(turntable_frames),
+    {"turntable", "N", FIELD(turntable_frames), COUNT,
      .help = "N frames round the model: a movie, or names with %03d"},
-    {"cameras", "FILE", &PATH_OPTION, FIELD(cameras_path),
+    {"cameras", "FILE", FIELD(cameras_path), PATH,
      .help = "a picture from each camera of a JSON file"},
-    {"depth", "FILE", &PATH_OPTION, FIELD(depth_output),
+    {"depth", "FILE", FIELD(outputs[DEPTH_OUTPUT]), PATH,
      .help = "write each pixel's depth, as a NumPy array"},
-    {"normals", "FILE", &PATH_OPTION, FIELD(normals_output),
+    {"normals", "FILE", FIELD(outputs[NORMALS_OUTPUT]), PATH,
      .help = "write each pixel's normal, as a NumPy array"},
-    {"ids", "FILE", &PATH_OPTION, FIELD(ids_output),
+    {"ids", "FILE", FIELD(outputs[IDS_OUTPUT]), PATH,
      .help = "write each pixel's part, as a NumPy array"},
-    {"camera", "FILE", &PATH_OPTION, FIELD(camera_output),
+    {"camera", "FILE", FIELD(outputs[CAMERA_OUTPUT]), PATH,
      .help = "write the camera's matrices, as JSON"},
-    {"output-dir", "DIR", &PATH_OPTION, FIELD(output_folder),
+    {"output-dir", "DIR", FIELD(output_folder), PATH,
      .help = "a picture of each model; the outputs become suffixes"},
-    {"info", NULL, &SWITCH_OPTION, FIELD(reports_info),
+    {"info", NULL, FIELD(reports_info), parse_switch,
      .help = "print counts, bounds, parts, materials and clips", .job = JOB_REPORT},
-    {"check", NULL, &SWITCH_OPTION, FIELD(reports_check),
+    {"check", NULL, FIELD(reports_check), parse_switch,
      .help = "print the mesh's defects; exit 3 if it has any", .job = JOB_REPORT},
-    {"json", NULL, &SWITCH_OPTION, FIELD(is_json),
+    {"json", NULL, FIELD(is_json), parse_switch,
      .help = "print --info or --check as JSON"},
-    {"benchmark", "N", &COUNT_OPTION, FIELD(benchmark_frames),
+    {"benchmark", "N", FIELD(benchmark_frames), COUNT,
      .help = "time N frames round the model", .job = JOB_BENCHMARK},
-    {"help", NULL, NULL,
+    {"help", NULL,
      .help = "print this list", .job = JOB_HELP},
-    {"version", NULL, NULL,
+    {"version", NULL,
      .help = "print the version, instruction set and features", .job = JOB_VERSION},
 
-    {"up", "AXIS", &UP_OPTION, FIELD(settings.view.up),
+    {"up", "AXIS", FIELD(settings.view.up), parse_up, write_up,
      .help = "which way is up; default auto, the model's own", .heading = "Camera",
      CHOICES("x", "y", "z", "-x", "-y", "-z", "auto")},
-    {"eye", "X,Y,Z", &EYE_OPTION, FIELD(settings.view.eye),
+    {"eye", "X,Y,Z", FIELD(settings.view.eye), parse_eye, write_point, THREE_NUMBERS,
      .help = "where the camera is"},
-    {"target", "X,Y,Z", &POINT_OPTION, FIELD(settings.view.target),
+    {"target", "X,Y,Z", FIELD(settings.view.target), parse_point, write_point, THREE_NUMBERS,
      .help = "what it looks at; default the middle of the model"},
-    {"roll", "DEG", &ROLL_OPTION, FIELD(settings.view.roll),
+    {"roll", "DEG", FIELD(settings.view.roll), parse_numbers, write_numbers, DEGREES,
      .help = "turn the picture anticlockwise"},
-    {"azimuth", "DEG", &ANGLE_OPTION, FIELD(settings.view.azimuth),
+    {"azimuth", "DEG", FIELD(settings.view.azimuth), parse_optional, write_optional, DEGREES,
      .help = "the eye round the target; 0 is the front; default 35"},
-    {"elevation", "DEG", &ANGLE_OPTION, FIELD(settings.view.elevation),
+    {"elevation", "DEG", FIELD(settings.view.elevation), parse_optional, write_optional, DEGREES,
      .help = "the eye above the target; default 25"},
-    {"view", "NAME", &VIEW_OPTION,
+    {"view", "NAME", 0, 0, parse_view,
      .help = "an orthographic view, or four panes",
      CHOICES("front", "back", "left", "right", "top", "bottom", "quad")},
-    {"use-camera", "NAME", &NAME_OPTION, FIELD(settings.view.camera),
+    {"use-camera", "NAME", FIELD(settings.view.camera), NAME,
      .help = "one of the file's cameras, by its name or as #2"},
-    {"fov", "DEG", &FOV_OPTION, FIELD(settings.view.field_of_view),
+    {"fov", "DEG", FIELD(settings.view.field_of_view), parse_fov, write_numbers,
+     "degrees, from 0.001 to under 180",
      .help = "perspective, with this vertical angle; default 45"},
-    {"ortho", NULL, &SWITCH_OPTION, FIELD(settings.view.is_orthographic),
+    {"ortho", NULL, FIELD(settings.view.is_orthographic), parse_switch,
      .help = "orthographic"},
-    {"ortho-height", "H", &ORTHO_HEIGHT_OPTION, FIELD(settings.view.orthographic_height),
+    {"ortho-height", "H", FIELD(settings.view.orthographic_height),
+     parse_ortho_height, write_optional, "a number above 0", 1 / OPTION_MAX_NUMBER, INFINITY,
      .help = "orthographic, showing H units from top to bottom"},
-    {"walk", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.is_walking),
+    {"walk", NULL, FIELD(settings.is_walking), VIEW_SWITCH,
      .help = "stand on a floor; W A S D then walk in place of flying"},
-    {"side-by-side", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.is_side_by_side),
+    {"side-by-side", NULL, FIELD(settings.is_side_by_side), VIEW_SWITCH,
      .help = "a pane for each of two to four files, with one camera"},
 
-    {"normalize", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.normalizes),
+    {"normalize", NULL, FIELD(transform.normalizes), VIEW_SWITCH,
      .help = "first, centre the bounds and make their diagonal 1", .heading = "Model"},
-    {"scale", "S|X,Y,Z", &SCALE_OPTION, FIELD(transform.scale),
+    {"scale", "S|X,Y,Z", FIELD(transform.scale), parse_scale, write_numbers,
+     "one number or X,Y,Z, and not 0",
      .help = "then scale the model"},
-    {"rotate", "X,Y,Z[,DEG]", &ROTATE_OPTION, FIELD(transform.rotation),
+    {"rotate", "X,Y,Z[,DEG]", FIELD(transform.rotation), parse_rotation, write_rotation,
+     "degrees as X,Y,Z, or an axis and degrees as X,Y,Z,DEG",
      .help = "then turn it about x, y and z; or DEG about an axis"},
-    {"translate", "X,Y,Z", &VECTOR_OPTION, FIELD(transform.translation),
+    {"translate", "X,Y,Z", FIELD(transform.translation), parse_numbers, write_numbers,
+     THREE_NUMBERS,
      .help = "then move it"},
-    {"pivot", "X,Y,Z", &VECTOR_OPTION, FIELD(transform.pivot),
+    {"pivot", "X,Y,Z", FIELD(transform.pivot), parse_numbers, write_numbers, THREE_NUMBERS,
      .help = "the point that --scale and --rotate leave in place"},
-    {"spread", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.spreads),
+    {"spread", NULL, FIELD(transform.spreads), VIEW_SWITCH,
      .help = "move several files apart, into rows on the ground"},
-    {"faces-only", NULL, &VIEW_SWITCH_OPTION, FIELD(keeps_faces_only),
+    {"faces-only", NULL, FIELD(keeps_faces_only), VIEW_SWITCH,
      .help = "leave out lines and points"},
-    {"confine", "DIR", &NAME_OPTION, FIELD(confine),
+    {"confine", "DIR", FIELD(confine), NAME,
      .help = "models may read DIR in place of their own folders"},
-    {"quality", "D", &QUALITY_OPTION, FIELD(quality),
+    {"quality", "D", FIELD(quality), parse_numbers, write_numbers,
+     "a share of the diagonal, from 1e-6 to 0.1", 1e-6, 0.1,
      .help = "how far CAD triangles stray, in diagonals (0.0002)"},
-    {"scene", "NAME", &NAME_OPTION, FIELD(scene),
+    {"scene", "NAME", FIELD(scene), NAME,
      .help = "another of a glTF's scenes, by its name or as #2"},
-    {"variant", "NAME", &NAME_OPTION, FIELD(variant),
+    {"variant", "NAME", FIELD(variant), NAME,
      .help = "a glTF material variant, as --info lists them"},
-    {"spin", NULL, &SWITCH_OPTION, FIELD(settings.is_spinning),
+    {"spin", NULL, FIELD(settings.is_spinning), parse_switch,
      .help = "start with the model turning"},
-    {"hide", "GLOB", &GLOB_OPTION, FIELD(settings.hide),
+    {"hide", "GLOB", FIELD(settings.hide), parse_glob, write_globs,
      .help = "hide the parts that match; repeatable"},
-    {"only", "GLOB", &GLOB_OPTION, FIELD(settings.only),
+    {"only", "GLOB", FIELD(settings.only), parse_glob, write_globs,
      .help = "show only the parts that match; repeatable"},
-    {"classes", "LIST", &CLASSES_OPTION, FIELD(settings.hidden_classes),
+    {"classes", "LIST", FIELD(settings.hidden_classes), parse_classes, write_classes,
+     "whole numbers from 0 to 255, such as 2,6",
      .help = "show only these classes of a cloud, as 2,6"},
-    {"section", "A,B,C,D", &SECTION_OPTION, FIELD(settings.look.section),
+    {"section", "A,B,C,D", FIELD(settings.look.section), parse_section, write_numbers,
+     "a plane as A,B,C,D, where A, B and C are not all 0",
      .help = "cut away all that has Ax + By + Cz > D"},
 
-    {"animation", "NAME", &NAME_OPTION, FIELD(settings.animation),
+    {"animation", "NAME", FIELD(settings.animation), NAME,
      .help = "a clip, by its name or as #2; a viewer plays it", .heading = "Motion"},
-    {"time", "SECONDS", &TIME_OPTION, FIELD(settings.time),
+    {"time", "SECONDS", FIELD(settings.time), parse_optional, write_optional, "a number of seconds",
      .help = "that moment of the clip, or of the first clip"},
-    {"speed", "FACTOR", &SPEED_OPTION, FIELD(settings.speed),
+    {"speed", "FACTOR", FIELD(settings.speed), parse_numbers, write_numbers,
+     "a factor, from 0.01 to 100", 0.01, 100,
      .help = "how fast a viewer or --fps plays the clip; default 1"},
-    {"morph", "NAME=WEIGHT", &MORPH_OPTION, FIELD(settings.morphs),
+    {"morph", "NAME=WEIGHT", FIELD(settings.morphs), parse_morph, write_globs,
+     "a name and a number, such as smile=0.5",
      .help = "hold a morph target, by its name or as #2; repeatable"},
-    {"fps", "N", &RATE_OPTION, FIELD(frame_rate),
+    {"fps", "N", FIELD(frame_rate), parse_numbers, NULL,
+     "frames a second, from 0.01 to 1000", 0.01, 1000,
      .help = "N frames a second: the whole clip, or a turntable's"},
 
-    {"size", "WxH", &SIZE_OPTION, FIELD(has_size),
+    {"size", "WxH", FIELD(has_size), parse_size, write_size, "WxH, each from 1 to 16384",
      .help = "in pixels; default 1280x720", .heading = "Look"},
-    {"background", "RRGGBB", &BACKGROUND_OPTION, FIELD(settings.look.background),
+    {"background", "RRGGBB", FIELD(settings.look.background), parse_background, write_background,
+     "six hexadecimal digits, RRGGBB, or white, black or none",
      .help = "a colour, white, black, or none for transparent"},
-    {"shading", "NAME", &CHOICE_OPTION, FIELD(settings.look.shading),
+    {"shading", "NAME", FIELD(settings.look.shading), parse_choice, write_choice,
      .help = "how surfaces are lit; default studio",
      .choices = SHADING_NAMES},
-    {"style", "NAME", &CHOICE_OPTION, FIELD(settings.look.style),
+    {"style", "NAME", FIELD(settings.look.style), parse_choice, write_choice,
      .help = "what is drawn of each face; default solid",
      .choices = STYLE_NAMES},
-    {"channel", "NAME", &CHOICE_OPTION, FIELD(settings.look.channel),
+    {"channel", "NAME", FIELD(settings.look.channel), parse_choice, write_choice,
      .help = "one quantity in place of the shading",
      .choices = CHANNEL_NAMES},
-    {"aa", "WHEN", &EITHER_OPTION, FIELD(settings.look.draft),
+    {"aa", "WHEN", FIELD(settings.look.draft), parse_either, write_either,
      .help = "antialiasing, occlusion and shadows; default on",
      CHOICES("on", "off")},
-    {"detail", "WHAT", &CHOICE_OPTION, FIELD(settings.detail),
+    {"detail", "WHAT", FIELD(settings.detail), parse_choice, write_choice,
      .help = "auto may leave out what is under a pixel, as drags do",
      CHOICES("auto", "full")},
-    {"point-size", "PIXELS", &POINT_SIZE_OPTION, FIELD(settings.look.point_size),
+    {"point-size", "PIXELS", FIELD(settings.look.point_size), parse_float, write_float,
+     "pixels, from 1 to 64", 1, 64,
      .help = "default what closes the cloud's surface"},
-    {"environment", "FILE", &ENVIRONMENT_OPTION, 0, sizeof(arguments),
+    {"environment", "FILE", 0, sizeof(arguments), parse_environment, write_environment,
      .help = "light from a panorama, .hdr or .exr, or a built-in one",
      .choices = PRESET_NAMES},
-    {"backdrop", "BLUR", &BACKDROP_OPTION, FIELD(settings.look),
+    {"backdrop", "BLUR", FIELD(settings.look), parse_backdrop, write_backdrop,
+     "a blur from 0 to 1, or off", 0, 1,
      .help = "show the environment, from sharp at 0 to 1; or off"},
-    {"exposure", "STOPS", &EXPOSURE_OPTION, FIELD(settings.look.exposure),
+    {"exposure", "STOPS", FIELD(settings.look.exposure), parse_float, write_float,
+     "stops, from -32 to 32", -TUMBLE_MAX_EXPOSURE, TUMBLE_MAX_EXPOSURE,
      .help = "each stop doubles the studio's light; default 0"},
-    {"lights", "WHEN", &CHOICE_OPTION, FIELD(settings.look.lights),
+    {"lights", "WHEN", FIELD(settings.look.lights), parse_choice, write_choice,
      .help = "the file's own lights; default auto, dimmed to suit",
      CHOICES("auto", "on", "only", "off")},
-    {"light-angle", "DEG", &LIGHT_ANGLE_OPTION, FIELD(settings.look.light_angle),
+    {"light-angle", "DEG", FIELD(settings.look.light_angle), parse_float, write_float, DEGREES,
      .help = "turn the studio's light about the up axis"},
-    {"shadows", "WHEN", &EITHER_OPTION, FIELD(settings.look.no_shadows),
+    {"shadows", "WHEN", FIELD(settings.look.no_shadows), parse_either, write_either,
      .help = "soft shadows in stills; default on",
      CHOICES("on", "off")},
-    {"ground", "WHEN", &GROUND_OPTION, FIELD(settings.look),
+    {"ground", "WHEN", FIELD(settings.look), parse_ground, write_ground,
      .help = "ground shadow; default off with --background, --aa off",
      CHOICES("on", "off")},
-    {"color", "RRGGBB", &COLOR_OPTION, FIELD(color_count),
+    {"color", "RRGGBB", FIELD(color_count), parse_color, write_colors,
+     "six hexadecimal digits, RRGGBB",
      .help = "for what has no colour; repeatable, one for each file"},
-    {"cull", "FACES", &CHOICE_OPTION, FIELD(settings.look.cull),
+    {"cull", "FACES", FIELD(settings.look.cull), parse_choice, write_choice,
      .help = "which faces to drop; default auto, as the file says",
      CHOICES("auto", "none", "back")},
-    {"grid", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_grid),
+    {"grid", NULL, FIELD(settings.shows_grid), VIEW_SWITCH,
      .help = "draw a ground grid"},
-    {"axes", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_axes),
+    {"axes", NULL, FIELD(settings.shows_axes), VIEW_SWITCH,
      .help = "draw the axes in a corner"},
-    {"skeleton", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_skeleton),
+    {"skeleton", NULL, FIELD(settings.shows_skeleton), VIEW_SWITCH,
      .help = "the bones of a rig, over the model"},
-    {"label", "X,Y,Z:TEXT", &LABEL_OPTION, FIELD(settings.label_count),
+    {"label", "X,Y,Z:TEXT", FIELD(settings.label_count), parse_label, write_labels,
+     "a point and text, X,Y,Z:TEXT",
      .help = "draw text at a point; repeatable"},
-    {"measure", "X,Y,Z:X,Y,Z", &RULER_OPTION, FIELD(settings.ruler.point_count),
+    {"measure", "X,Y,Z:X,Y,Z", FIELD(settings.ruler.point_count), parse_ruler, write_ruler,
+     "two points, X,Y,Z:X,Y,Z, or three that are not in line",
      .help = "draw a ruler; a third point gives a circle's diameter"},
-    {"defects", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_defects),
+    {"defects", NULL, FIELD(settings.shows_defects), VIEW_SWITCH,
      .help = "draw the mesh's defects in colour"},
 
-    {"tolerance", "D", &TOLERANCE_OPTION, FIELD(settings.check.tolerance),
+    {"tolerance", "D", FIELD(settings.check.tolerance), parse_optional, write_limit,
+     "a distance, 0 or more", 0, INFINITY,
      .help = "corners this near are one; default 1e-9 of the size", .heading = "Checking"},
-    {"max-overhang", "DEG", &OVERHANG_OPTION, FIELD(settings.check.max_overhang),
+    {"max-overhang", "DEG", FIELD(settings.check.max_overhang), parse_optional, write_limit,
+     "degrees, from 0 to 90", 0, 90,
      .help = "find faces that lean out more than this from upright"},
-    {"min-wall", "D", &WALL_OPTION, FIELD(settings.check.min_wall),
+    {"min-wall", "D", FIELD(settings.check.min_wall), parse_optional, write_limit,
+     "a thickness above 0", DBL_MIN, INFINITY,
      .help = "find walls that are thinner than this"},
-    {"compare", "FILE", &NAME_OPTION, FIELD(reference_path),
+    {"compare", "FILE", FIELD(reference_path), NAME,
      .help = "measure and colour what differs from FILE, both ways"},
-    {"max-deviation", "D", &DEVIATION_OPTION, FIELD(settings.check.max_deviation),
+    {"max-deviation", "D", FIELD(settings.check.max_deviation), parse_optional, write_optional,
+     "a distance, 0 or more", 0, INFINITY,
      .help = "report the deviation; more than this is a defect"},
 
-    {"threads", "N", &COUNT_OPTION, FIELD(renderer.threads),
+    {"threads", "N", FIELD(renderer.threads), COUNT,
      .help = "default all cores", .heading = "Processor"},
-    {"cpu", "NAME", &CPU_OPTION, FIELD(renderer.cpu),
+    {"cpu", "NAME", FIELD(renderer.cpu), parse_cpu,
      .help = "the instruction set; default the best there is",
      .choices = CPU_NAMES},
     {0},

@@ -14,24 +14,19 @@ typedef struct option_use {
     void *field;
 } option_use;
 
-// A kind of value: how it is read from a command line, and written back into one.
-typedef struct option_type {
-    // Returns false when `text` is not such a value. A switch is given "".
+struct option {
+    const char *name;  // Without the leading dashes.
+    const char *value; // The value's name in --help, or NULL for a switch.
+    // The field of `arguments` that holds the value, or that shows that the option was given. The
+    // `C` key leaves the option out while this field is at its default.
+    size_t field_offset, field_size;
+    // Returns false when `text` is not such a value. A switch is given "". NULL when the option
+    // only chooses the job.
     bool (*parse)(option_use use, const char *text);
     // Adds the option to a shell command. NULL for an option that is no part of a view.
     void (*write)(option_use use, FILE *command);
     const char *expected; // For a wrong value's message, unless the option has choices.
-    double min,
-        max; // The range of a number, ends included. Any number will do when they are equal.
-} option_type;
-
-struct option {
-    const char *name;        // Without the leading dashes.
-    const char *value;       // The value's name in --help, or NULL for a switch.
-    const option_type *type; // NULL when the option only chooses the job.
-    // The field of `arguments` that holds the value, or that shows that the option was given. The
-    // `C` key leaves the option out while this field is at its default.
-    size_t field_offset, field_size;
+    double min, max;      // A number's range, ends included. Equal ends allow any number.
     const char *help;
 
     const char *heading;        // Starts a group in --help, or is NULL.
@@ -44,6 +39,10 @@ static inline option_use option_in(const option *option, arguments *arguments)
 {
     return (option_use){option, arguments, (char *)arguments + option->field_offset};
 }
+
+// Writes `text` so that a shell reads it back as one word, byte for byte. What is written is
+// printable and on one line.
+void shell_write_word(FILE *stream, const char *text);
 
 // The last entry has no name.
 extern const option OPTIONS[];

@@ -75,7 +75,7 @@ static bool refuse_value(const option *option, const char *text, tumble_error *e
         snprintf(choices + used, sizeof choices - used, "%s%s", separator, option->choices[i]);
     }
     return usage_error(error, "--%s takes %s, not '%s'", option->name,
-                       option->choices ? choices : option->type->expected, text);
+                       option->choices ? choices : option->expected, text);
 }
 
 // Reads the option at `*next`, and moves past it and its value.
@@ -108,13 +108,8 @@ static bool parse_option(arguments *arguments, char *const **next, tumble_error 
 
     if (option->job != JOB_WINDOW && arguments->job != JOB_HELP && arguments->job != JOB_VERSION)
         arguments->job = option->job;
-    return !option->type || option->type->parse(option_in(option, arguments), text) ||
+    return !option->parse || option->parse(option_in(option, arguments), text) ||
            refuse_value(option, text, error);
-}
-
-static bool is_standard_output(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
 }
 
 // A viewer may be given its files later.
@@ -123,8 +118,8 @@ static bool check_side_by_side(const arguments *arguments, tumble_error *error)
     const size_t least = arguments->job == JOB_WINDOW || arguments->job == JOB_TERMINAL ? 0 : 2;
     if (arguments->files.count < least || arguments->files.count > 4)
         return usage_error(error, "--side-by-side takes two to four files");
-    if (arguments->settings.view.is_quad || arguments->output_folder || arguments->camera_output ||
-        arguments->cameras_path)
+    if (arguments->settings.view.is_quad || arguments->output_folder ||
+        arguments->outputs[CAMERA_OUTPUT] || arguments->cameras_path)
         return usage_error(error, "--side-by-side does not go with --view quad, --output-dir, "
                                   "--camera or --cameras");
     return true;
@@ -163,16 +158,14 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
     if (arguments->output_folder && arguments->files.count == 0)
         return usage_error(error, "--output-dir needs models, or folders of them");
-    if (arguments->camera_output && view->is_quad)
+    if (arguments->outputs[CAMERA_OUTPUT] && view->is_quad)
         return usage_error(error, "--camera describes one camera, and --view quad has four");
     if (arguments->settings.is_side_by_side && !check_side_by_side(arguments, error))
         return false;
-    if (prints_report + is_standard_output(arguments->output) +
-            is_standard_output(arguments->depth_output) +
-            is_standard_output(arguments->normals_output) +
-            is_standard_output(arguments->ids_output) +
-            is_standard_output(arguments->camera_output) >
-        1)
+    int result_count = prints_report;
+    for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
+        result_count += arguments->outputs[kind] && strcmp(arguments->outputs[kind], "-") == 0;
+    if (result_count > 1)
         return usage_error(error, "only one result can go to standard output");
 
     if (view->eye.is_set && view->target.is_set &&
@@ -235,6 +228,8 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     }
     if (arguments->job == JOB_HELP || arguments->job == JOB_VERSION)
         return true;
+    if (arguments->output_folder && !arguments->outputs[PICTURE_OUTPUT])
+        arguments->outputs[PICTURE_OUTPUT] = ".png";
     if (arguments->job == JOB_WINDOW && arguments_have_outputs(arguments))
         arguments->job = JOB_PICTURES;
     if (arguments->settings.check.max_deviation.is_set &&
@@ -270,37 +265,30 @@ static bool split(string_list *words, char *line)
     return true;
 }
 
-// Joins the program's name, some of `words` from `first` on, and the `rest`. NULL is out of memory.
-static char **join(char *program, const string_list *words, size_t first, char *const *rest,
-                   size_t rest_count)
+// Parses the words from `first` on. The word before them stands for the program's name.
+static bool parse_from(arguments *arguments, string_list *words, size_t first, tumble_error *error)
 {
-    char **command = memory_zeroed(words->count - first + rest_count + 2, sizeof *command);
-    char **next = command;
-    if (command)
-        *next++ = program;
-    for (size_t i = first; command && i < words->count + rest_count; i++)
-        *next++ = i < words->count ? words->items[i] : rest[i - words->count];
-    return command;
+    if (!LIST_RESERVE(*words, 1))
+        return error_out_of_memory(error);
+    words->items[words->count] = NULL;
+    arguments_free(arguments);
+    return arguments_parse(arguments, (int)(words->count - first + 1), words->items + first - 1,
+                           error);
 }
 
-static bool check_line(char *program, const string_list *words, size_t first, tumble_error *error)
+static bool check_line(string_list *words, size_t first, tumble_error *error)
 {
-    char **command = join(program, words, first, NULL, 0);
-    if (!command)
-        return error_out_of_memory(error);
-    arguments trial;
-    bool is_right = arguments_parse(&trial, (int)(words->count - first + 1), command, error);
+    arguments trial = {0};
+    bool is_right = parse_from(&trial, words, first, error);
     if (is_right && (trial.job != JOB_WINDOW || trial.files.count > 0 ||
                      (words->count > first && strcmp(words->items[words->count - 1], "--") == 0)))
         is_right = error_set(error, TUMBLE_ERROR_ARGUMENT,
                              "only flags that set the view or the look belong here");
     arguments_free(&trial);
-    free(command);
     return is_right;
 }
 
-static bool read_words(string_list *words, char *program, const char *path,
-                       void (*warn)(const char *format, ...))
+static bool read_words(string_list *words, const char *path, void (*warn)(const char *format, ...))
 {
     tumble_error error;
     char *text = load_whole_text(path, &error);
@@ -312,7 +300,7 @@ static bool read_words(string_list *words, char *program, const char *path,
         const size_t first = words->count;
         line[strcspn(line, "\r")] = '\0';
         has_memory = split(words, line);
-        if (!has_memory || check_line(program, words, first, &error))
+        if (!has_memory || check_line(words, first, &error))
             continue;
         warn("%s:%zu: %s; skipped the line", path, number, error.message);
         while (words->count > first)
@@ -322,23 +310,16 @@ static bool read_words(string_list *words, char *program, const char *path,
     return has_memory;
 }
 
-bool user_flags_apply(user_flags *flags, arguments *arguments, int word_count, char *const *words,
+bool user_flags_apply(string_list *all, arguments *arguments, int word_count, char **words,
                       void (*warn)(const char *format, ...), tumble_error *error)
 {
     char path[PATH_SIZE];
     if ((arguments->job != JOB_WINDOW && arguments->job != JOB_TERMINAL) ||
         !folder_of_user(FOLDER_SETTINGS, "/tumble/flags", path) || file_kind(path) == ENTRY_MISSING)
         return true;
-    if (read_words(&flags->words, words[0], path, warn))
-        flags->command = join(words[0], &flags->words, 0, words + 1, (size_t)word_count - 1);
-    if (!flags->command)
+    const string_list given = {words + 1, .count = (size_t)word_count - 1};
+    if (!string_list_add(all, *words, strlen(*words)) || !read_words(all, path, warn) ||
+        !string_list_append(all, &given))
         return error_out_of_memory(error);
-    arguments_free(arguments);
-    return arguments_parse(arguments, word_count + (int)flags->words.count, flags->command, error);
-}
-
-void user_flags_free(user_flags *flags)
-{
-    string_list_free(&flags->words);
-    free(flags->command);
+    return parse_from(arguments, all, 1, error);
 }
