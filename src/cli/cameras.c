@@ -9,6 +9,7 @@
 #include "write/json.h"
 #include "write/output.h"
 
+#include <cJSON.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,19 +17,24 @@
 
 bool cameras_save_one(const tumble_pinhole *pinhole, const char *path, tumble_error *error)
 {
-    json json = json_begin();
-    json_add_text(&json, json.root, "software", SIGNATURE);
-    json_add_text(&json, json.root, "projection",
-                  pinhole->is_orthographic ? "orthographic" : "perspective");
-    json_add_number(&json, json.root, "width", pinhole->width);
-    json_add_number(&json, json.root, "height", pinhole->height);
-    cJSON *rows = json_add(&json, json.root, "K", cJSON_CreateArray());
+    output output;
+    if (!output_begin(&output, error))
+        return false;
+    json json = {.stream = output.stream};
+    json_open(&json, NULL, '{');
+    json_add_text(&json, "software", SIGNATURE);
+    json_add_text(&json, "projection", pinhole->is_orthographic ? "orthographic" : "perspective");
+    json_add_number(&json, "width", pinhole->width);
+    json_add_number(&json, "height", pinhole->height);
+    json_open(&json, "K", '[');
     for (int row = 0; row < 3; row++)
-        json_add_numbers(&json, rows, NULL, pinhole->k[row], 3);
-    rows = json_add(&json, json.root, "world_to_camera", cJSON_CreateArray());
+        json_add_numbers(&json, NULL, pinhole->k[row], 3);
+    json_close(&json, ']');
+    json_open(&json, "world_to_camera", '[');
     for (int row = 0; row < 4; row++)
-        json_add_numbers(&json, rows, NULL, pinhole->world_to_camera[row], 4);
-    return json_save(&json, path, error);
+        json_add_numbers(&json, NULL, pinhole->world_to_camera[row], 4);
+    fputs("]}\n", output.stream);
+    return output_save(&output, true, path, error);
 }
 
 // One camera of the file, as it is being read.

@@ -10,8 +10,6 @@
 #include "os/memory.h"
 #include "stage/picture.h"
 #include "stage/walker.h"
-#include "write/json.h"
-#include "write/npy.h"
 #include "write/output.h"
 
 #include <assert.h>
@@ -27,7 +25,10 @@ typedef struct offscreen {
     tumble_image image;  // Includes the arrays that --depth, --normals and --ids ask for.
 
     stage stage;
-    uint32_t frame_count; // The frames that the outputs take of the model.
+    // The outputs take a run of frames, out of those that would go all the way round the model.
+    uint32_t first_frame, frame_count, frames_per_turn;
+    char stem[PATH_SIZE];       // As for names_format().
+    replacements *replacements; // Unless NULL, a file that would replace another waits here.
     tumble_camera first_camera;
     tumble_camera camera; // The camera of the frame in `image`.
 } offscreen;
@@ -85,6 +86,11 @@ static bool count_frames(offscreen *offscreen, tumble_error *error)
                          MAX_FRAMES, seconds);
     offscreen->frame_count =
         rate > 0 ? (uint32_t)count : arguments_frame_count(offscreen->arguments, offscreen->assets);
+    // A benchmark saves only the frame that it ends on.
+    const bool is_timed = offscreen->arguments->job == JOB_BENCHMARK;
+    offscreen->frames_per_turn =
+        is_timed ? offscreen->arguments->benchmark_frames : offscreen->frame_count;
+    offscreen->first_frame = offscreen->frames_per_turn - offscreen->frame_count;
     return true;
 }
 
@@ -122,7 +128,7 @@ static bool offscreen_set_model(offscreen *offscreen, const tumble_model *model,
     return true;
 }
 
-static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
+static bool aim(offscreen *offscreen, uint32_t frame, tumble_error *error)
 {
     const tumble_pinhole *cameras = offscreen->assets->cameras.items;
     const stage *stage = &offscreen->stage;
@@ -136,15 +142,14 @@ static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_err
     // One of the file's cameras follows the clip.
     *camera = stage->camera ? stage_camera(stage, 1) : offscreen->first_camera;
     if (frame > 0)
-        tumble_camera_orbit(camera, 360.0 * frame / count, 0);
+        tumble_camera_orbit(camera, 360.0 * frame / offscreen->frames_per_turn, 0);
     return true;
 }
 
-// Draws one of --cameras' frames. Otherwise it is one of `count` that are evenly spaced round the
+// Draws one of --cameras' frames. Otherwise it is one of those that are evenly spaced round the
 // model, and through its clip unless --time holds that. With --fps the clip keeps its own speed and
 // loops, and the camera moves only for --turntable.
-static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
-                           tumble_error *error)
+static bool offscreen_draw(offscreen *offscreen, uint32_t frame, tumble_error *error)
 {
     stage *stage = &offscreen->stage;
     const arguments *arguments = offscreen->arguments;
@@ -152,38 +157,30 @@ static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
     const double duration = stage_duration(stage);
     if (!stage->settings.time.is_set && !arguments->cameras_path && duration > 0)
         stage_set_time(stage, rate > 0 ? fmod(frame * stage->settings.speed / rate, duration)
-                                       : duration * frame / count);
-    return aim(offscreen, rate > 0 && !arguments->turntable_frames ? 0 : frame, count, error) &&
+                                       : duration * frame / offscreen->frames_per_turn);
+    return aim(offscreen, rate > 0 && !arguments->turntable_frames ? 0 : frame, error) &&
            stage_analyze(stage, error) &&
            picture_draw(&offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
 }
 
 enum { SECONDS_A_TURN = 5 };
 
-// A run of frames, out of those that would go all the way round.
-typedef struct export_job {
-    offscreen *offscreen;
-    const char *stem;
-    replacements *replacements;
-    uint32_t first_frame, frame_count, frames_per_turn;
-} export_job;
-
 // Gives the path to write one of a frame's files to, or NULL. It may use `room`.
-static const char *choose_path(char room[PATH_SIZE], const export_job *job, output_kind kind,
+static const char *choose_path(char room[PATH_SIZE], const offscreen *offscreen, output_kind kind,
                                uint32_t frame, tumble_error *error)
 {
-    if (!names_format(room, job->offscreen->arguments, job->stem, kind, frame, error))
+    if (!names_format(room, offscreen->arguments, offscreen->stem, kind, frame, error))
         return NULL;
-    return job->replacements ? replacements_divert(job->replacements, room, error) : room;
+    return offscreen->replacements ? replacements_divert(offscreen->replacements, room, error)
+                                   : room;
 }
 
-static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
+static bool save_output(const offscreen *offscreen, output_kind kind, uint32_t frame,
                         tumble_error *error)
 {
-    const offscreen *offscreen = job->offscreen;
     assert(kind != PICTURE_OUTPUT);
     char room[PATH_SIZE];
-    const char *path = choose_path(room, job, kind, frame, error);
+    const char *path = choose_path(room, offscreen, kind, frame, error);
     if (!path)
         return false;
     const tumble_image *image = &offscreen->image;
@@ -206,15 +203,15 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
 // picture.
 static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_error *error)
 {
-    const export_job *job = context;
-    const arguments *arguments = job->offscreen->arguments;
-    if (!job->stem)
-        progress_show("Drawing", is_preview ? 0 : (double)frame / job->frame_count);
-    if (!offscreen_draw(job->offscreen, job->first_frame + frame, job->frames_per_turn, error))
+    offscreen *offscreen = context;
+    const arguments *arguments = offscreen->arguments;
+    if (!arguments->output_folder)
+        progress_show("Drawing", is_preview ? 0 : (double)frame / offscreen->frame_count);
+    if (!offscreen_draw(offscreen, offscreen->first_frame + frame, error))
         return false;
     for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_preview; kind++)
         if (kind != PICTURE_OUTPUT && arguments->outputs[kind] &&
-            !save_output(job, kind, frame, error))
+            !save_output(offscreen, kind, frame, error))
             return false;
     return true;
 }
@@ -223,8 +220,8 @@ static bool encode_picture(void *context, const tumble_image *image, uint32_t fr
                            output *encoded, tumble_error *error)
 {
     (void)frame;
-    const export_job *job = context;
-    return picture_encode(image, names_picture_format(job->offscreen->arguments), encoded, error);
+    const offscreen *offscreen = context;
+    return picture_encode(image, names_picture_format(offscreen->arguments), encoded, error);
 }
 
 static bool save_picture(void *context, uint32_t frame, output *encoded, tumble_error *error)
@@ -236,113 +233,75 @@ static bool save_picture(void *context, uint32_t frame, output *encoded, tumble_
 
 // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
 // series.
-static bool check_paths(const export_job *job, tumble_error *error)
+static bool check_paths(const offscreen *offscreen, tumble_error *error)
 {
-    const offscreen *offscreen = job->offscreen;
     char *cameras_path = (char *)offscreen->arguments->cameras_path;
     const string_list cameras = {.items = &cameras_path, .count = cameras_path != NULL};
     const tumble_model *reference = offscreen->assets->reference;
     const string_list *inputs[] = {model_source_paths(offscreen->stage.model), &cameras,
                                    reference ? model_source_paths(reference) : NULL, NULL};
-    return names_check_paths(offscreen->arguments, job->stem, job->frame_count, inputs, error);
+    return names_check_paths(offscreen->arguments, offscreen->stem, offscreen->frame_count, inputs,
+                             error);
 }
 
-// A clip keeps its own speed.
-static double loop_seconds(const export_job *job)
+// Draws the model and saves its files.
+static bool export_frames(offscreen *offscreen, tumble_error *error)
 {
-    const double rate = job->offscreen->arguments->frame_rate;
-    return rate > 0 ? job->frame_count / rate : SECONDS_A_TURN;
-}
-
-static bool run_export(export_job *job, tumble_error *error)
-{
-    const arguments *arguments = job->offscreen->arguments;
-    if (!check_paths(job, error))
+    const arguments *arguments = offscreen->arguments;
+    if (!check_paths(offscreen, error))
         return false;
     const animation animation = {
-        .frame_count = job->frame_count,
-        .seconds = loop_seconds(job),
+        .frame_count = offscreen->frame_count,
+        // A clip keeps its own speed.
+        .seconds = arguments->frame_rate > 0 ? offscreen->frame_count / arguments->frame_rate
+                                             : SECONDS_A_TURN,
         .background = arguments->settings.look.background,
-        .image = &job->offscreen->image,
+        .image = &offscreen->image,
         .draw = make_frame,
-        .context = job,
-        .threads = job->offscreen->threads,
+        .context = offscreen,
+        .threads = offscreen->threads,
     };
     if (names_ask_for_animation(arguments)) {
         char room[PATH_SIZE];
-        const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
+        const char *path = choose_path(room, offscreen, PICTURE_OUTPUT, 0, error);
         return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }
     if (arguments->outputs[PICTURE_OUTPUT])
         return animation_write(
-            &animation, &(frame_writer){encode_picture, save_picture, .context = job}, error);
-    for (uint32_t frame = 0; frame < job->frame_count; frame++)
-        if (!make_frame(job, frame, false, error))
+            &animation, &(frame_writer){encode_picture, save_picture, .context = offscreen}, error);
+    for (uint32_t frame = 0; frame < offscreen->frame_count; frame++)
+        if (!make_frame(offscreen, frame, false, error))
             return false;
     return true;
 }
 
-// Draws the model and saves its files. `stem` is as for names_format(). Unless `replacements`
-// is NULL, a file that would replace another waits in that list.
-static bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
-                          tumble_error *error)
-{
-    const uint32_t count = offscreen->frame_count;
-    return run_export(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
-}
-
-// Saves only the last of `count` frames round the model, which is where a benchmark ends.
-static bool export_last_frame(offscreen *offscreen, uint32_t count, tumble_error *error)
-{
-    return run_export(&(export_job){offscreen, NULL, NULL, count - 1, 1, count}, error);
-}
-
-static bool time_frames(offscreen *offscreen, double *milliseconds, uint32_t count,
-                        tumble_error *error)
-{
-    if (!offscreen_draw(offscreen, 0, count, error)) // This frame only warms up.
-        return false;
-    for (uint32_t frame = 0; frame < count; frame++) {
-        const double start = clock_seconds();
-        if (!offscreen_draw(offscreen, frame, count, error))
-            return false;
-        milliseconds[frame] = 1000 * (clock_seconds() - start);
-    }
-    return true;
-}
-
-static double to_microsecond(double milliseconds)
-{
-    return round(1000 * milliseconds) / 1000;
-}
-
-static bool print_times(const tumble_model *model, double *milliseconds, uint32_t count,
-                        tumble_error *error)
+static void print_times(const tumble_model *model, double *milliseconds, uint32_t count)
 {
     double sum = 0;
     for (uint32_t frame = 0; frame < count; frame++)
         sum += milliseconds[frame];
     sort_doubles(milliseconds, count);
     const double median = (milliseconds[(count - 1) / 2] + milliseconds[count / 2]) / 2;
-
-    json json = json_begin();
-    json_add_number(&json, json.root, "frames", count);
-    json_add_number(&json, json.root, "triangles", (double)tumble_model_triangle_count(model));
-    json_add_number(&json, json.root, "mean_ms", to_microsecond(sum / count));
-    json_add_number(&json, json.root, "median_ms", to_microsecond(median));
-    return json_save(&json, "-", error);
+    printf("{\"frames\":%u,\"triangles\":%zu,\"mean_ms\":%.3f,\"median_ms\":%.3f}\n", count,
+           tumble_model_triangle_count(model), sum / count, median);
 }
 
 static bool benchmark_run(offscreen *offscreen, tumble_error *error)
 {
-    const uint32_t count = offscreen->arguments->benchmark_frames;
+    const uint32_t count = offscreen->frames_per_turn;
     double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
     if (!milliseconds)
         return error_out_of_memory(error);
-    const bool is_done = time_frames(offscreen, milliseconds, count, error) &&
-                         (!arguments_have_outputs(offscreen->arguments) ||
-                          export_last_frame(offscreen, count, error)) &&
-                         print_times(offscreen->stage.model, milliseconds, count, error);
+    bool is_done = offscreen_draw(offscreen, 0, error); // This frame only warms up.
+    for (uint32_t frame = 0; is_done && frame < count; frame++) {
+        const double start = clock_seconds();
+        is_done = offscreen_draw(offscreen, frame, error);
+        milliseconds[frame] = 1000 * (clock_seconds() - start);
+    }
+    if (is_done && arguments_have_outputs(offscreen->arguments))
+        is_done = export_frames(offscreen, error);
+    if (is_done)
+        print_times(offscreen->stage.model, milliseconds, count);
     free(milliseconds);
     return is_done;
 }
@@ -354,8 +313,7 @@ bool export_scene(const arguments *arguments, const assets *assets, const tumble
     const bool is_done =
         offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
         offscreen_set_model(&offscreen, model, "tumble", error) &&
-        (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
-                                         : export_frames(&offscreen, NULL, NULL, error));
+        (arguments->job == JOB_BENCHMARK ? benchmark_run : export_frames)(&offscreen, error);
     offscreen_close(&offscreen);
     progress_end();
     return is_done;
@@ -401,16 +359,15 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     message_print_warnings(model);
     // Some models of a folder will lack what --hide names, but --only would leave a blank picture.
     message_print_idle_globs(found->path, "--only", &batch->arguments->settings.only, model);
-    char stem[PATH_SIZE];
-    names_stem(stem, batch->arguments, found->name);
-    replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
+    names_stem(offscreen->stem, batch->arguments, found->name);
+    offscreen->replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
     const bool is_done =
         has_own_name(&batch->models, job, error) &&
         offscreen_set_model(offscreen, model, found->path, error) &&
         overwrite_check_outputs(batch->arguments, found, offscreen->frame_count, error) &&
-        output_make_folders(stem, error) && export_frames(offscreen, stem, replacements, error);
-    if (!is_done && replacements)
-        replacements_discard(replacements);
+        output_make_folders(offscreen->stem, error) && export_frames(offscreen, error);
+    if (!is_done)
+        replacements_discard(&batch->replacements[job]);
     stage_close(&offscreen->stage);
     message_print_texture_problems(model);
     tumble_model_destroy(model);

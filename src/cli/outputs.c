@@ -148,8 +148,8 @@ bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *
     const char *value = arguments->outputs[kind];
     int length;
     if (!is_numbered(arguments, kind, value)) {
-        length = snprintf(path, PATH_SIZE, "%s%s", stem ? stem : "", value);
-    } else if (stem) {
+        length = snprintf(path, PATH_SIZE, "%s%s", stem, value);
+    } else if (*stem) {
         length = snprintf(path, PATH_SIZE, "%s.%03u%s", stem, frame, value);
     } else {
         const pattern pattern = find_pattern(value);

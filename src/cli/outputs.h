@@ -23,7 +23,7 @@ bool names_check(const arguments *arguments, tumble_error *error);
 // when its suffix is added.
 void names_stem(char stem[PATH_SIZE], const arguments *arguments, const char *model_name);
 
-// Writes the path of a wanted output. `stem` is NULL without --output-dir.
+// Writes the path of a wanted output. `stem` is "" without --output-dir.
 bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 

@@ -5,6 +5,7 @@
 #include "cli/walk.h"
 #include "os/file.h"
 #include "stage/analysis.h"
+#include "stage/units.h"
 #include "write/json.h"
 
 #include <tumble/model.h>
@@ -12,60 +13,92 @@
 #include <math.h>
 #include <stdio.h>
 
-// What --info says, as text on standard output or as JSON.
+// What --info says.
 
-typedef tumble_group group_getter(const tumble_model *model, size_t index);
-typedef const char *name_getter(const tumble_model *model, size_t index);
+// One of the model's lists. Its items come from the one function of the last four that is set.
+typedef struct model_list {
+    const char *heading;
+    size_t (*count)(const tumble_model *model);
+    size_t least_printed; // A list with fewer items takes no line of text.
+    const char *(*name)(const tumble_model *model, size_t index);
+    tumble_group (*group)(const tumble_model *model, size_t index);
+    tumble_texture (*texture)(const tumble_model *model, size_t index);
+    tumble_clip (*clip)(const tumble_model *model, size_t index);
+    bool is_bare; // In JSON an item is a string, and not an object with a name.
+} model_list;
 
-static void add_groups(json *json, const char *key, const tumble_model *model, size_t count,
-                       group_getter *get)
+static const model_list LISTS[] = {
+    {"parts", tumble_model_part_count, 0, .group = tumble_model_part},
+    {"materials", tumble_model_material_count, 0, .group = tumble_model_material},
+    {"textures", tumble_model_texture_count, 1, .texture = tumble_model_texture},
+    {"animations", tumble_model_clip_count, 1, .clip = tumble_model_clip},
+    {"variants", tumble_model_variant_count, 1, tumble_model_variant, .is_bare = true},
+    {"cameras", tumble_model_camera_count, 1, .name = tumble_model_camera},
+    {"lights", tumble_model_light_count, 1, .name = tumble_model_light},
+    {"scenes", tumble_model_scene_count, 2, .name = tumble_model_scene},
+    {"ignored", tumble_model_ignored_count, 1, tumble_model_ignored, .is_bare = true},
+};
+
+typedef struct list_item {
+    const char *name;
+    const char *keys[2]; // The JSON members that hold the numbers, or NULL.
+    double numbers[2];
+    quantity words; // The same numbers as text.
+} list_item;
+
+static list_item item_of(const model_list *list, const tumble_model *model, size_t index)
 {
-    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
-    for (size_t i = 0; i < count; i++) {
-        const tumble_group group = get(model, i);
-        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
-        json_add_text(json, entry, "name", group.name);
-        json_add_number(json, entry, "triangles", (double)group.triangle_count);
+    if (list->group) {
+        const tumble_group group = list->group(model, index);
+        const size_t count = group.triangle_count;
+        return (list_item){group.name,
+                           {"triangles"},
+                           {(double)count},
+                           quantity_format(": %zu triangle%s", count, count == 1 ? "" : "s")};
     }
-}
-
-static void add_names(json *json, const char *key, const tumble_model *model, size_t count,
-                      name_getter *get)
-{
-    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
-    for (size_t i = 0; i < count; i++)
-        json_add_text(json, array, NULL, get(model, i));
-}
-
-static void add_textures(json *json, const tumble_model *model)
-{
-    cJSON *array = json_add(json, json->root, "textures", cJSON_CreateArray());
-    for (size_t i = 0; i < tumble_model_texture_count(model); i++) {
-        const tumble_texture texture = tumble_model_texture(model, i);
-        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
-        json_add_text(json, entry, "name", texture.name);
-        json_add_number(json, entry, "width", texture.width);
-        json_add_number(json, entry, "height", texture.height);
+    if (list->texture) {
+        const tumble_texture map = list->texture(model, index);
+        return (list_item){map.name,
+                           {"width", "height"},
+                           {map.width, map.height},
+                           quantity_format(": %u x %u", map.width, map.height)};
     }
+    if (list->clip) {
+        const tumble_clip clip = list->clip(model, index);
+        return (list_item){
+            clip.name, {"seconds"}, {clip.seconds}, quantity_format(": %.6g s", clip.seconds)};
+    }
+    return (list_item){.name = list->name(model, index)};
 }
 
-static void add_named(json *json, const char *key, const tumble_model *model, size_t count,
-                      name_getter *get)
+static void add_list(json *json, const model_list *list, const tumble_model *model)
 {
-    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
-    for (size_t i = 0; i < count; i++)
-        json_add_text(json, json_add(json, array, NULL, cJSON_CreateObject()), "name",
-                      get(model, i));
+    json_open(json, list->heading, '[');
+    for (size_t i = 0; i < list->count(model); i++) {
+        const list_item item = item_of(list, model, i);
+        if (list->is_bare) {
+            json_add_text(json, NULL, item.name);
+            continue;
+        }
+        json_open(json, NULL, '{');
+        json_add_text(json, "name", item.name);
+        for (size_t k = 0; k < COUNT_OF(item.keys) && item.keys[k]; k++)
+            json_add_number(json, item.keys[k], item.numbers[k]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
 }
 
-static void add_clips(json *json, const tumble_model *model)
+static void print_list(const model_list *list, const tumble_model *model)
 {
-    cJSON *array = json_add(json, json->root, "animations", cJSON_CreateArray());
-    for (size_t i = 0; i < tumble_model_clip_count(model); i++) {
-        const tumble_clip clip = tumble_model_clip(model, i);
-        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
-        json_add_text(json, entry, "name", clip.name);
-        json_add_number(json, entry, "seconds", clip.seconds);
+    if (list->count(model) < list->least_printed)
+        return;
+    printf("%-10s %zu\n", list->heading, list->count(model));
+    for (size_t i = 0; i < list->count(model); i++) {
+        const list_item item = item_of(list, model, i);
+        char name[1024];
+        text_printable(name, sizeof name, *item.name ? item.name : "(no name)");
+        printf("  %s%s\n", name, item.words.text);
     }
 }
 
@@ -76,92 +109,31 @@ static const char *up_name(const tumble_model *model)
     return settings_axis_name(up);
 }
 
-static void info_add_to_json(json *json, const tumble_model *model)
+static void add_info(json *json, const tumble_model *model)
 {
-    json_add_number(json, json->root, "triangles", (double)tumble_model_triangle_count(model));
-    json_add_number(json, json->root, "lines", (double)tumble_model_line_count(model));
-    json_add_number(json, json->root, "points", (double)tumble_model_point_count(model));
-    const size_t splat_count = tumble_model_splat_count(model);
-    cJSON *splats = json_add(json, json->root, "splats",
-                             splat_count ? cJSON_CreateObject() : cJSON_CreateNull());
-    if (splat_count) {
-        json_add_number(json, splats, "count", (double)splat_count);
-        json_add_number(json, splats, "degree", tumble_model_splat_degree(model));
+    json_add_number(json, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(json, "lines", (double)tumble_model_line_count(model));
+    json_add_number(json, "points", (double)tumble_model_point_count(model));
+    if (tumble_model_splat_count(model)) {
+        json_open(json, "splats", '{');
+        json_add_number(json, "count", (double)tumble_model_splat_count(model));
+        json_add_number(json, "degree", tumble_model_splat_degree(model));
+        json_close(json, '}');
+    } else {
+        json_add_word(json, "splats", "null");
     }
     const tumble_bounds bounds = tumble_model_bounds(model);
-    cJSON *corners = json_add(json, json->root, "bounds", cJSON_CreateArray());
-    json_add_numbers(json, corners, NULL, bounds.min, 3);
-    json_add_numbers(json, corners, NULL, bounds.max, 3);
-    json_add_text(json, json->root, "up", up_name(model));
-    const char *unit = tumble_unit_name(tumble_model_unit(model));
-    json_add(json, json->root, "unit", unit ? cJSON_CreateString(unit) : cJSON_CreateNull());
-    add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
-    add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
-    add_textures(json, model);
-    add_clips(json, model);
-    add_names(json, "variants", model, tumble_model_variant_count(model), tumble_model_variant);
-    add_named(json, "cameras", model, tumble_model_camera_count(model), tumble_model_camera);
-    add_named(json, "lights", model, tumble_model_light_count(model), tumble_model_light);
-    add_named(json, "scenes", model, tumble_model_scene_count(model), tumble_model_scene);
-    add_names(json, "ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
+    json_open(json, "bounds", '[');
+    json_add_numbers(json, NULL, bounds.min, 3);
+    json_add_numbers(json, NULL, bounds.max, 3);
+    json_close(json, ']');
+    json_add_text(json, "up", up_name(model));
+    json_add_text(json, "unit", tumble_unit_name(tumble_model_unit(model)));
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++)
+        add_list(json, &LISTS[i], model);
 }
 
-static void print_name(const char *name)
-{
-    char printable[1024];
-    printf("  %s", *name ? text_printable(printable, sizeof printable, name) : "(no name)");
-}
-
-// Most models have none of these lists, which then take no line.
-static size_t print_heading(const char *heading, size_t count)
-{
-    if (count)
-        printf("%-10s %zu\n", heading, count);
-    return count;
-}
-
-static void print_names(const char *heading, const tumble_model *model, size_t count,
-                        name_getter *get)
-{
-    print_heading(heading, count);
-    for (size_t i = 0; i < count; i++) {
-        print_name(get(model, i));
-        putchar('\n');
-    }
-}
-
-static void print_textures(const tumble_model *model)
-{
-    const size_t count = print_heading("textures", tumble_model_texture_count(model));
-    for (size_t i = 0; i < count; i++) {
-        const tumble_texture texture = tumble_model_texture(model, i);
-        print_name(texture.name);
-        printf(": %u x %u\n", texture.width, texture.height);
-    }
-}
-
-static void print_clips(const tumble_model *model)
-{
-    const size_t count = print_heading("animations", tumble_model_clip_count(model));
-    for (size_t i = 0; i < count; i++) {
-        const tumble_clip clip = tumble_model_clip(model, i);
-        print_name(clip.name);
-        printf(": %.6g s\n", clip.seconds);
-    }
-}
-
-static void print_groups(const char *heading, const tumble_model *model, size_t count,
-                         group_getter *get)
-{
-    printf("%-10s %zu\n", heading, count);
-    for (size_t i = 0; i < count; i++) {
-        const tumble_group group = get(model, i);
-        print_name(group.name);
-        printf(": %zu triangle%s\n", group.triangle_count, group.triangle_count == 1 ? "" : "s");
-    }
-}
-
-static void info_print(const tumble_model *model)
+static void print_info(const tumble_model *model)
 {
     printf("triangles  %zu\nlines      %zu\npoints     %zu\n", tumble_model_triangle_count(model),
            tumble_model_line_count(model), tumble_model_point_count(model));
@@ -176,19 +148,11 @@ static void info_print(const tumble_model *model)
     printf("size       %.7g x %.7g x %.7g%s%s\n", high[0] - low[0], high[1] - low[1],
            high[2] - low[2], unit ? " " : "", unit ? unit : "");
     printf("up         %s\n", up_name(model));
-    print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
-    print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
-    print_textures(model);
-    print_clips(model);
-    print_names("variants", model, tumble_model_variant_count(model), tumble_model_variant);
-    print_names("cameras", model, tumble_model_camera_count(model), tumble_model_camera);
-    print_names("lights", model, tumble_model_light_count(model), tumble_model_light);
-    if (tumble_model_scene_count(model) > 1)
-        print_names("scenes", model, tumble_model_scene_count(model), tumble_model_scene);
-    print_names("ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++)
+        print_list(&LISTS[i], model);
 }
 
-// What --check finds, and says as text on standard output or as JSON.
+// What --check finds. A function that takes a `json` prints text when that is NULL.
 
 typedef struct findings {
     tumble_check_report report;
@@ -207,7 +171,8 @@ static bool check_run(findings *findings, const arguments *arguments, const asse
         .has_report = arguments->reports_check && settings.empty_side != MODEL_IS_EMPTY,
         .has_overhang_area = settings.check.max_overhang.is_set,
         .has_thin_area = settings.check.min_wall.is_set,
-        .has_deviation = settings_compare(&settings),
+        .has_deviation = settings_compare(&settings) &&
+                         (arguments->reports_check || settings.check.max_deviation.is_set),
         .max_deviation = settings.check.max_deviation,
         .unit = tumble_model_unit(model),
     };
@@ -247,17 +212,26 @@ static bool deviates(const findings *findings)
                findings->max_deviation.value;
 }
 
-static void print_measure(const findings *findings, const char *name, double value,
-                          const char *power)
+static void report_count(json *json, const char *key, const char *name, size_t count)
 {
-    const char *symbol = tumble_unit_symbol(findings->unit);
-    if (isinf(value))
-        printf("%-19s infinite: the other side is empty", name);
+    if (json)
+        json_add_number(json, key, (double)count);
     else
-        printf("%-19s %.10g", name, value);
-    if (symbol && !isinf(value))
-        printf(" %s%s", symbol, power);
-    putchar('\n');
+        printf("%-19s %zu\n", name, count);
+}
+
+static void report_measure(json *json, const char *key, const char *name, double value,
+                           tumble_unit unit, const char *power)
+{
+    const char *symbol = tumble_unit_symbol(unit);
+    if (json)
+        json_add_number(json, key, value);
+    else if (isinf(value))
+        printf("%-19s infinite: the other side is empty\n", name);
+    else if (symbol)
+        printf("%-19s %.10g %s%s\n", name, value, symbol, power);
+    else
+        printf("%-19s %.10g\n", name, value);
 }
 
 static const char *verdict(const tumble_check_report *report)
@@ -270,41 +244,58 @@ static const char *verdict(const tumble_check_report *report)
                                             : "The mesh has no defects.";
 }
 
-static void print_report(const findings *findings)
+static void report_mesh(json *json, const findings *findings)
 {
     const tumble_check_report *report = &findings->report;
-    printf("boundary edges      %zu\n", report->boundary_edges);
-    printf("holes               %zu\n", report->holes);
-    printf("non-manifold edges  %zu\n", report->non_manifold_edges);
-    printf("flipped edges       %zu\n", report->flipped_edges);
-    printf("degenerate faces    %zu\n", report->degenerate_faces);
-    printf("duplicate faces     %zu\n", report->duplicate_faces);
-    printf("intersecting faces  %zu\n", report->intersecting_faces);
-    printf("components          %zu\n", report->components);
-    printf("inverted components %zu\n", report->inverted_components);
-    print_measure(findings, "area", report->area, "^2");
+    const tumble_unit unit = findings->unit;
+    report_count(json, "boundary_edges", "boundary edges", report->boundary_edges);
+    report_count(json, "holes", "holes", report->holes);
+    report_count(json, "non_manifold_edges", "non-manifold edges", report->non_manifold_edges);
+    report_count(json, "flipped_edges", "flipped edges", report->flipped_edges);
+    report_count(json, "degenerate_faces", "degenerate faces", report->degenerate_faces);
+    report_count(json, "duplicate_faces", "duplicate faces", report->duplicate_faces);
+    report_count(json, "intersecting_faces", "intersecting faces", report->intersecting_faces);
+    report_count(json, "components", "components", report->components);
+    report_count(json, "inverted_components", "inverted components", report->inverted_components);
+    report_measure(json, "area", "area", report->area, unit, "^2");
     if (findings->has_overhang_area)
-        print_measure(findings, "overhang area", report->overhang_area, "^2");
+        report_measure(json, "overhang_area", "overhang area", report->overhang_area, unit, "^2");
     if (findings->has_thin_area)
-        print_measure(findings, "thin area", report->thin_area, "^2");
+        report_measure(json, "thin_area", "thin area", report->thin_area, unit, "^2");
+    if (json) {
+        json_add_word(json, "watertight", report->watertight ? "true" : "false");
+        json_add_number(json, "volume", report->watertight ? report->volume : NAN);
+        json_add_word(json, "partial", report->partial ? "true" : "false");
+        return;
+    }
     printf("watertight          %s\n", report->watertight ? "yes" : "no");
     if (report->partial)
         puts("volume              unknown: negative parts, beams and the like are not measured");
     else if (report->watertight)
-        print_measure(findings, "volume", report->volume, "^3");
+        report_measure(NULL, NULL, "volume", report->volume, unit, "^3");
     else
         puts("volume              none");
 }
 
-static void check_print(const findings *findings)
+static void report_findings(json *json, const findings *findings)
 {
     if (findings->has_report)
-        print_report(findings);
+        report_mesh(json, findings);
     if (findings->has_deviation) {
-        print_measure(findings, "max deviation", findings->deviation.max, "");
-        print_measure(findings, "reverse deviation", findings->deviation.reverse_max, "");
-        print_measure(findings, "mean deviation", findings->deviation.mean, "");
+        const tumble_deviation *deviation = &findings->deviation;
+        const tumble_unit unit = findings->unit;
+        if (json)
+            json_open(json, "deviation", '{');
+        report_measure(json, "max", "max deviation", deviation->max, unit, "");
+        report_measure(json, "reverse_max", "reverse deviation", deviation->reverse_max, unit, "");
+        report_measure(json, "mean", "mean deviation", deviation->mean, unit, "");
+        if (json)
+            json_close(json, '}');
     }
+}
+
+static void print_verdicts(const findings *findings)
+{
     if (findings->has_report && (has_mesh_defects(findings) || !findings->max_deviation.is_set))
         puts(verdict(&findings->report));
     if (findings->max_deviation.is_set)
@@ -313,71 +304,33 @@ static void check_print(const findings *findings)
                findings->max_deviation.value);
 }
 
-static void add_report(json *json, const findings *findings)
-{
-    const tumble_check_report *report = &findings->report;
-    json_add_number(json, json->root, "boundary_edges", (double)report->boundary_edges);
-    json_add_number(json, json->root, "holes", (double)report->holes);
-    json_add_number(json, json->root, "non_manifold_edges", (double)report->non_manifold_edges);
-    json_add_number(json, json->root, "flipped_edges", (double)report->flipped_edges);
-    json_add_number(json, json->root, "degenerate_faces", (double)report->degenerate_faces);
-    json_add_number(json, json->root, "duplicate_faces", (double)report->duplicate_faces);
-    json_add_number(json, json->root, "intersecting_faces", (double)report->intersecting_faces);
-    json_add_number(json, json->root, "components", (double)report->components);
-    json_add_number(json, json->root, "area", report->area);
-    json_add(json, json->root, "watertight", cJSON_CreateBool(report->watertight));
-    json_add_number(json, json->root, "volume", report->watertight ? report->volume : NAN);
-    json_add(json, json->root, "partial", cJSON_CreateBool(report->partial));
-    json_add_number(json, json->root, "inverted_components", (double)report->inverted_components);
-    if (findings->has_overhang_area)
-        json_add_number(json, json->root, "overhang_area", report->overhang_area);
-    if (findings->has_thin_area)
-        json_add_number(json, json->root, "thin_area", report->thin_area);
-}
-
-static void check_add_to_json(json *json, const findings *findings)
-{
-    if (findings->has_report)
-        add_report(json, findings);
-    if (findings->has_deviation) {
-        cJSON *deviation = json_add(json, json->root, "deviation", cJSON_CreateObject());
-        json_add_number(json, deviation, "max", findings->deviation.max);
-        json_add_number(json, deviation, "reverse_max", findings->deviation.reverse_max);
-        json_add_number(json, deviation, "mean", findings->deviation.mean);
-    }
-}
-
 static bool print_on_pose(const arguments *arguments, const assets *assets,
                           const tumble_model *model, const char *file, bool *has_defects,
                           tumble_error *error)
 {
     findings findings;
-    const bool is_judged =
-        arguments->reports_check || arguments->settings.check.max_deviation.is_set;
-    if (is_judged) {
-        if (!check_run(&findings, arguments, assets, model, error))
-            return false;
-        *has_defects |= has_mesh_defects(&findings) || deviates(&findings);
-    }
+    if (!check_run(&findings, arguments, assets, model, error))
+        return false;
+    *has_defects |= has_mesh_defects(&findings) || deviates(&findings);
     if (arguments->is_json) {
-        json json = json_begin();
+        json json = {.stream = stdout};
+        json_open(&json, NULL, '{');
         if (file)
-            json_add_text(&json, json.root, "file", file);
+            json_add_text(&json, "file", file);
         if (arguments->reports_info)
-            info_add_to_json(&json, model);
-        if (is_judged)
-            check_add_to_json(&json, &findings);
-        return json_save(&json, "-", error);
+            add_info(&json, model);
+        report_findings(&json, &findings);
+        puts("}");
+    } else {
+        char printable[PATH_SIZE];
+        if (file)
+            printf("%s:\n", text_printable(printable, sizeof printable, file));
+        if (arguments->reports_info)
+            print_info(model);
+        report_findings(NULL, &findings);
+        print_verdicts(&findings);
+        fputs(file ? "\n" : "", stdout);
     }
-    char printable[PATH_SIZE];
-    if (file)
-        printf("%s:\n", text_printable(printable, sizeof printable, file));
-    if (arguments->reports_info)
-        info_print(model);
-    if (is_judged)
-        check_print(&findings);
-    if (file)
-        putchar('\n');
     // Each report then stays beside its own warnings when both streams go to one place.
     fflush(stdout);
     return true;

@@ -2,7 +2,7 @@
 
 #include "os/file.h"
 #include "render/image.h"
-#include "write/png.h"
+#include "write/formats.h"
 
 #include <chafa.h>
 #include <string.h>

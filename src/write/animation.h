@@ -30,11 +30,11 @@ typedef struct frame_writer {
 // Draws, encodes and delivers each frame, and stops at the first failure.
 bool animation_write(const animation *animation, const frame_writer *writer, tumble_error *error);
 
-// Each of these saves as output_save() does. When its library or program is absent, it fails and
-// says so.
+// Each of these writes into an output that has begun. When its library or program is absent, it
+// fails and says so.
 
 // All the frames share one palette, so that colours do not flicker. An alpha under 128 is
 // transparent.
-bool gif_save(const animation *animation, const char *path, tumble_error *error);
+bool encode_gif(const animation *animation, output *output, tumble_error *error);
 // Runs the `ffmpeg` on the PATH. Alpha is ignored, and an odd width or height grows by a pixel.
-bool mp4_save(const animation *animation, const char *path, tumble_error *error);
+bool encode_mp4(const animation *animation, output *output, tumble_error *error);

@@ -7,7 +7,6 @@
 #include "os/path.h"
 #include "render/image.h"
 #include "write/output.h"
-#include "write/png.h"
 
 #include <assert.h>
 #include <math.h>
@@ -161,23 +160,20 @@ bool picture_save(const tumble_image *image, picture_format format, const char *
                   tumble_error *error)
 {
     output output = {0};
-    const bool is_saved = output_begin(&output, error) &&
-                          picture_encode(image, format, &output, error) &&
-                          output_save(&output, true, path, error);
-    output_discard(&output);
-    return is_saved;
+    const bool is_encoded =
+        output_begin(&output, error) && picture_encode(image, format, &output, error);
+    return output_save(&output, is_encoded, path, error);
 }
 
 bool animation_save(const animation *animation, picture_format format, const char *path,
                     tumble_error *error)
 {
     assert(format != FORMAT_PNG && format != FORMAT_JPEG);
-    if (format != FORMAT_WEBP)
-        return (format == FORMAT_GIF ? gif_save : mp4_save)(animation, path, error);
     output output = {0};
-    const bool is_saved = output_begin(&output, error) &&
-                          encode_webp(animation->image, animation, &output, error) &&
-                          output_save(&output, true, path, error);
-    output_discard(&output);
-    return is_saved;
+    const bool is_encoded =
+        output_begin(&output, error) &&
+        (format == FORMAT_WEBP
+             ? encode_webp(animation->image, animation, &output, error)
+             : (format == FORMAT_GIF ? encode_gif : encode_mp4)(animation, &output, error));
+    return output_save(&output, is_encoded, path, error);
 }

@@ -180,7 +180,6 @@ typedef struct gif {
     uint32_t samples[MAX_PREVIEWS * SAMPLES_PER_PREVIEW];
     size_t sample_count;
     palette palette;
-    output output;
 } gif;
 
 static bool is_transparent(uint32_t pixel)
@@ -361,7 +360,7 @@ static bool draw_and_measure(void *context, uint32_t frame, bool is_preview, tum
     return true;
 }
 
-bool gif_save(const animation *animation, const char *path, tumble_error *error)
+bool encode_gif(const animation *animation, output *output, tumble_error *error)
 {
     assert(animation->frame_count > 0);
     gif *gif = calloc(1, sizeof *gif); // Most of the palette's answers are never touched.
@@ -372,15 +371,11 @@ bool gif_save(const animation *animation, const char *path, tumble_error *error)
     struct animation measured = *animation;
     measured.draw = draw_and_measure;
     measured.context = gif;
-    const bool is_saved =
-        (gif->regions || error_out_of_memory(error)) && output_begin(&gif->output, error) &&
-        choose_palette(gif, error) &&
-        animation_write(&measured,
-                        &(frame_writer){encode_frame, .context = gif, .joined = &gif->output},
-                        error) &&
-        output_save(&gif->output, true, path, error);
-    output_discard(&gif->output);
+    const frame_writer writer = {encode_frame, .context = gif, .joined = output};
+    const bool is_encoded = (gif->regions || error_out_of_memory(error)) &&
+                            choose_palette(gif, error) &&
+                            animation_write(&measured, &writer, error);
     free(gif->regions);
     free(gif);
-    return is_saved;
+    return is_encoded;
 }

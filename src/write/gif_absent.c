@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 
-bool gif_save(const animation *animation, const char *path, tumble_error *error)
+bool encode_gif(const animation *animation, output *output, tumble_error *error)
 {
-    (void)animation;
+    (void)animation, (void)output;
     return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                     "cannot write %s: this build lacks the gif feature (giflib)", path);
+                     "cannot write a GIF: this build lacks the gif feature (giflib)");
 }

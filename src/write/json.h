@@ -1,28 +1,26 @@
-// What cJSON lacks: exact numbers, text of any bytes, and knowing that nothing was left out.
+// Writes JSON on one line, with exact numbers and text of any bytes.
 #pragma once
 
-#include <tumble/common.h>
+#include <stdbool.h>
+#include <stdio.h>
 
-#include <cJSON.h>
-
-// A document being built. Once memory runs out the functions do nothing, and json_save() fails.
 typedef struct json {
-    cJSON *root; // Always an object.
-    bool is_incomplete;
+    FILE *stream;
+    bool needs_comma;
 } json;
 
-json json_begin(void);
+// Each of these adds a member to the open object. With NULL for `key` it adds an item to the open
+// array, or the outermost value.
 
-// Adds `value`, which may be NULL, to an object; or to an array when `key` is NULL. Gives `value`.
-cJSON *json_add(json *json, cJSON *parent, const char *key, cJSON *value);
+// Opens an object with '{' or an array with '['. json_close() takes the bracket that matches.
+void json_open(json *json, const char *key, char bracket);
+void json_close(json *json, char bracket);
 
+// Adds true, false or null.
+void json_add_word(json *json, const char *key, const char *word);
 // Adds a number with every digit. A number that is not finite is null.
-void json_add_number(json *json, cJSON *parent, const char *key, double number);
+void json_add_number(json *json, const char *key, double number);
 // Adds an array of numbers.
-void json_add_numbers(json *json, cJSON *parent, const char *key, const double *numbers,
-                      size_t count);
-// A byte that is not UTF-8 becomes the four characters \xNN.
-void json_add_text(json *json, cJSON *parent, const char *key, const char *text);
-
-// Saves one line as output_save() does, and releases the document.
-bool json_save(json *json, const char *path, tumble_error *error);
+void json_add_numbers(json *json, const char *key, const double *numbers, size_t count);
+// A byte that is not UTF-8 becomes the four characters \xNN. NULL is null.
+void json_add_text(json *json, const char *key, const char *text);

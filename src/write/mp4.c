@@ -74,27 +74,24 @@ static bool encode(const animation *animation, const scratch_file *movie, FILE *
                      has_line ? line : "it gave no reason");
 }
 
-static bool save_signed(FILE *movie, const char *path, tumble_error *error)
+static bool copy_signed(FILE *movie, output *output, tumble_error *error)
 {
-    output output;
-    if (!output_begin(&output, error))
-        return false;
     char bytes[1 << 16];
     const bool is_at_start = fseek(movie, 0, SEEK_SET) == 0;
     while (is_at_start && !feof(movie) && !ferror(movie))
-        fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, movie), output.stream);
-    fwrite(MP4_SIGNATURE, 1, sizeof MP4_SIGNATURE - 1, output.stream);
-    return output_save(&output, feof(movie), path, error);
+        fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, movie), output->stream);
+    fwrite(MP4_SIGNATURE, 1, sizeof MP4_SIGNATURE - 1, output->stream);
+    return feof(movie) || output_fail("a temporary file", error);
 }
 
-bool mp4_save(const animation *animation, const char *path, tumble_error *error)
+bool encode_mp4(const animation *animation, output *output, tumble_error *error)
 {
     scratch_file movie, messages = {0};
-    const bool is_saved = scratch_open(&movie) && scratch_open(&messages)
-                              ? encode(animation, &movie, messages.stream, error) &&
-                                    save_signed(movie.stream, path, error)
-                              : output_fail("a temporary file", error);
+    const bool is_encoded = scratch_open(&movie) && scratch_open(&messages)
+                                ? encode(animation, &movie, messages.stream, error) &&
+                                      copy_signed(movie.stream, output, error)
+                                : output_fail("a temporary file", error);
     scratch_close(&movie);
     scratch_close(&messages);
-    return is_saved;
+    return is_encoded;
 }

@@ -1,7 +1,7 @@
 // NumPy's format 1.0: a signature, the header's length, a Python dictionary, and the raw numbers.
-#include "write/npy.h"
+#include "write/formats.h"
 
-#include "os/memory.h"
+#include "base/error.h"
 #include "render/image.h"
 #include "write/output.h"
 
@@ -19,7 +19,7 @@ bool npy_save(const tumble_image *image, const void *numbers, char type, size_t 
     output output = {.size = DATA_OFFSET + row_size * image->height};
     output.bytes = memory_allocate(output.size, 1);
     if (!output.bytes)
-        return output_save(&output, false, path, error);
+        return error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", path);
     const uint8_t signature[SIGNATURE_SIZE] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE, 0};
     memcpy(output.bytes, signature, sizeof signature);
 

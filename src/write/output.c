@@ -153,10 +153,10 @@ static bool save(const output *output, const char *path)
 
 bool output_save(output *output, bool is_complete, const char *path, tumble_error *error)
 {
-    bool is_saved;
-    if (!is_complete || !memory_stream_close(output))
+    bool is_saved = is_complete;
+    if (is_complete && !memory_stream_close(output))
         is_saved = error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", path);
-    else
+    else if (is_complete)
         is_saved = save(output, path) || output_fail(path, error);
     output_discard(output);
     return is_saved;

@@ -31,7 +31,7 @@ typedef memory_stream output;
 bool output_begin(output *output, tumble_error *error);
 
 // Replaces the file at `path`, and releases the output. "-" is standard output; devices and pipes
-// are written to directly. When `is_complete` is false, the writer ran out of memory.
+// are written to directly. When `is_complete` is false, the writer has failed and set the error.
 bool output_save(output *output, bool is_complete, const char *path, tumble_error *error);
 
 void output_discard(output *output);

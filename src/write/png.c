@@ -1,7 +1,7 @@
 // Each pixel is stored as its difference from the pixel above, and the only matches that deflate is
 // given are repeats of the last difference. A search for others takes longer than drawing, and
 // saves little. PNG is ISO 15948, and deflate is RFC 1951.
-#include "write/png.h"
+#include "write/formats.h"
 
 #include "base/sort.h"
 #include "render/image.h"

@@ -1,8 +1,8 @@
 // What the PNG writer makes, libpng must read back exactly, checksums and all.
 #include "support/random.h"
 #include "support/test.h"
+#include "write/formats.h"
 #include "write/output.h"
-#include "write/png.h"
 
 #include <png.h>
 #include <stdlib.h>
