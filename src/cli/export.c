@@ -20,9 +20,9 @@
 typedef struct offscreen {
     const arguments *arguments;
     const assets *assets;
-    uint32_t threads;    // 0 is all cores.
-    picture_maker maker; // Its renderer is owned.
-    tumble_image image;  // Includes the arrays that --depth, --normals and --ids ask for.
+    uint32_t threads; // 0 is all cores.
+    picture_maker maker;
+    tumble_image image; // Includes the arrays that --depth, --normals and --ids ask for.
 
     stage stage;
     // The outputs take a run of frames, out of those that would go all the way round the model.
@@ -40,8 +40,7 @@ static bool offscreen_open(offscreen *offscreen, const arguments *arguments, con
     *offscreen = (struct offscreen){arguments, assets, .threads = threads};
     tumble_renderer_options options = arguments->renderer;
     options.threads = threads;
-    offscreen->maker.renderer = tumble_renderer_create(&options, error);
-    if (!offscreen->maker.renderer)
+    if (!picture_maker_create(&offscreen->maker, &options, error))
         return false;
     bool has_memory = true;
     tumble_image *image = &offscreen->image;
@@ -68,7 +67,6 @@ static void offscreen_close(offscreen *offscreen)
     free(offscreen->image.normals);
     free(offscreen->image.parts);
     picture_maker_free(&offscreen->maker);
-    tumble_renderer_destroy(offscreen->maker.renderer);
 }
 
 // The clip's end is left out, as a turntable's is, so that a loop does not show one moment twice.
@@ -105,9 +103,8 @@ static bool offscreen_set_model(offscreen *offscreen, const tumble_model *model,
     if (arguments->frame_rate > 0 && !settings.animation &&
         (!arguments->turntable_frames || tumble_model_clip_count(model) > 0))
         settings.animation = "#1";
-    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads))
-        return error_out_of_memory(error);
-    if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
+    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads, error) ||
+        !stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
         return false;
     // Depth, normals and ids are always of every triangle.
     const tumble_image *image = &offscreen->image;

@@ -182,7 +182,7 @@ static bool draw_removed(const stage *stage, const tumble_look *look, overlay *o
 // The whole frame.
 
 composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
-                           tumble_renderer *renderer)
+                           tumble_renderer *renderer, pane_renderer *render_pane, void *context)
 {
     const settings *settings = &stage->settings;
     return (composition){
@@ -192,6 +192,8 @@ composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
         .needs_depth = settings->shows_grid || settings->shows_defects || settings->reference ||
                        settings->ruler.point_count > 0,
         .workers = renderer_workers(renderer),
+        .render_pane = render_pane,
+        .context = context,
     };
 }
 

@@ -37,9 +37,9 @@ typedef struct composition {
     void *context; // For `render_pane`.
 } composition;
 
-// Gives what the stage's settings ask for. The caller sets `render_pane` and its context.
+// Gives what the stage's settings ask for.
 composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
-                           tumble_renderer *renderer);
+                           tumble_renderer *renderer, pane_renderer *render_pane, void *context);
 
 // Draws into the frame that `overlay` has begun on, and leaves the text there as items.
 bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error);

@@ -4,14 +4,20 @@
 #include "overlay/font.h"
 #include "stage/stage.h"
 
-// Fonts and working memory, for one thread at a time. Start from zeros, and set `renderer`.
+// A renderer, fonts and working memory, for one thread at a time.
 typedef struct picture_maker {
-    tumble_renderer *renderer; // Borrowed.
+    tumble_renderer *renderer;
+    // Unless this is NULL, text has this metric and is left as items in the overlay, for a terminal
+    // to print.
+    const text_metric *metric;
     font *font;
     overlay overlay;
     LIST_OF(float) depth; // Room that the annotations use when the caller wants no depth.
 } picture_maker;
 
+// Call picture_maker_free() whether or not this succeeds. A zeroed maker may be freed too.
+bool picture_maker_create(picture_maker *maker, const tumble_renderer_options *options,
+                          tumble_error *error);
 void picture_maker_free(picture_maker *maker);
 
 // Writes every pixel of `image`, and its depth if it has any: the model and the overlays that the
@@ -23,9 +29,3 @@ bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera 
 // Does the same through panes that are already laid out and aimed.
 bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
                         const tumble_image *image, tumble_error *error);
-
-// Does the same as picture_draw(), but leaves the text as items in the maker's overlay, for a
-// terminal to print.
-bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
-                             const tumble_image *image, const text_metric *metric,
-                             tumble_error *error);

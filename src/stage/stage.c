@@ -12,7 +12,8 @@
 #include <stdio.h>
 #include <string.h>
 
-bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads)
+bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads,
+                tumble_error *error)
 {
     *stage = (struct stage){.rest_model = model,
                             .model = model,
@@ -24,7 +25,7 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
     const size_t pane_count = file_count <= PANE_COUNT ? file_count : 0;
     stage->hidden_parts = memory_zeroed((1 + pane_count) * part_count, sizeof(bool));
     if (!stage->hidden_parts)
-        return false;
+        return error_out_of_memory(error);
     stage->pane_hidden_parts = pane_count ? stage->hidden_parts + part_count : NULL;
     settings_take_up(&stage->settings, model);
     settings_hidden_parts(settings, model, stage->hidden_parts);
@@ -35,8 +36,8 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
 bool stage_copy(stage *stage, const struct stage *original, const char *variant,
                 tumble_error *error)
 {
-    if (!stage_open(stage, original->rest_model, &original->settings, original->threads))
-        return error_out_of_memory(error);
+    if (!stage_open(stage, original->rest_model, &original->settings, original->threads, error))
+        return false;
     stage->settings.view = original->settings.view;
     memcpy(stage->hidden_parts, original->hidden_parts, tumble_model_part_count(stage->model));
     // A variant that was chosen for an earlier model may be none of this model's.
@@ -201,12 +202,6 @@ void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage
     }
     name_table_free(&hidden);
     name_table_free(&shown);
-}
-
-void stage_keep_hidden_parts(stage *stage, const struct stage *before)
-{
-    stage_hide_alike(stage->hidden_parts, stage->model, before);
-    stage_refresh(stage);
 }
 
 const bool *stage_hidden_parts(const stage *stage)

@@ -28,9 +28,9 @@ typedef struct stage {
     size_t camera; // One more than the index of the file's camera that gives the view, or 0.
 } stage;
 
-// Returns false when memory runs out, and then there is nothing to close.
-bool stage_open(stage *stage, const tumble_model *model, const settings *settings,
-                uint32_t threads);
+// Fails only for want of memory, and the stage may then still be closed.
+bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads,
+                tumble_error *error);
 // Opens a stage that shows what another shows, for another thread. It has no levels of detail and
 // no analyses. `variant` is the original's. Close the stage whether or not this succeeds.
 bool stage_copy(stage *stage, const struct stage *original, const char *variant,
@@ -60,10 +60,7 @@ double stage_duration(const stage *stage);
 // Brings the subject up to date with the hidden parts. This costs little when none has changed.
 void stage_refresh(stage *stage);
 
-// Hides the parts that were hidden in an earlier version of the model.
-void stage_keep_hidden_parts(stage *stage, const struct stage *before);
-
-// The same for a model that is on no stage, with a flag for each of its parts.
+// Sets a flag for each of the model's parts, as that part is in another version of the model.
 void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage *before);
 
 // Gives the hidden parts as a look wants them, which is NULL when all show.

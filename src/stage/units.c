@@ -78,3 +78,14 @@ void sheet_add_quantity(sheet *sheet, panel_row row, quantity text)
     sheet_add(sheet, row);
     sheet->texts[sheet->count - 1] = text;
 }
+
+void sheet_add_figure(sheet *sheet, const char *name, quantity value)
+{
+    sheet_add_quantity(sheet, (panel_row){name, .color = OVERLAY_DIM_COLOR}, value);
+}
+
+void sheet_add_count(sheet *sheet, const char *name, size_t count)
+{
+    if (count > 0)
+        sheet_add_figure(sheet, name, units_format_count(count));
+}

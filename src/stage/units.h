@@ -21,6 +21,11 @@ quantity units_format_box(const tumble_model *model, const overlay *overlay, tum
                           int digits);
 quantity units_format_size(const tumble_model *model, const overlay *overlay);
 
+static inline const char *or_unnamed(const char *name)
+{
+    return *name ? name : "(unnamed)";
+}
+
 // Gives a count with commas between its thousands.
 quantity units_format_count(size_t count);
 
@@ -36,3 +41,6 @@ typedef struct sheet {
 void sheet_add(sheet *sheet, panel_row row);
 // Adds a row with `text` in its one empty column: as its text if it has none, or else as its value.
 void sheet_add_quantity(sheet *sheet, panel_row row, quantity text);
+// Each adds a row with a dim name. A count of 0 takes no row.
+void sheet_add_figure(sheet *sheet, const char *name, quantity value);
+void sheet_add_count(sheet *sheet, const char *name, size_t count);

@@ -41,7 +41,7 @@ static bool arrange(canvas *canvas, const arguments *arguments, tumble_error *er
 }
 
 static bool draw(canvas *canvas, const arguments *arguments, const assets *assets,
-                 const tumble_model *model, tumble_renderer *renderer, tumble_error *error)
+                 const tumble_model *model, picture_maker *maker, tumble_error *error)
 {
     settings settings = arguments_settings(arguments, assets);
     if (canvas->mode == TERMINAL_ASCII) {
@@ -50,23 +50,18 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         settings.look.ground_shadow = false;
     }
     stage stage;
-    if (!stage_open(&stage, model, &settings, arguments->renderer.threads))
-        return error_out_of_memory(error);
-    picture_maker maker = {.renderer = renderer};
-    bool is_drawn = stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
+    maker->metric = &canvas->metric;
+    bool is_drawn = stage_open(&stage, model, &settings, arguments->renderer.threads, error) &&
+                    stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
     if (is_drawn) {
         char advice[STAGE_ADVICE_SIZE];
         if (stage_is_too_small(&stage, advice))
             fprintf(stderr, "tumble: %s\n", advice);
         const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
         const tumble_camera camera = walker_first_camera(&stage, aspect);
-        is_drawn = picture_draw_with_items(&maker, &stage, &camera, &canvas->image, &canvas->metric,
-                                           error);
+        is_drawn = picture_draw(maker, &stage, &camera, &canvas->image, error);
     }
-    if (is_drawn)
-        canvas_compose(canvas, &maker.overlay);
     stage_close(&stage);
-    picture_maker_free(&maker);
     return is_drawn;
 }
 
@@ -110,12 +105,15 @@ bool terminal_print(const arguments *arguments, const assets *assets, const tumb
                     tumble_error *error)
 {
     canvas canvas = {0};
-    tumble_renderer *renderer = tumble_renderer_create(&arguments->renderer, error);
-    bool is_done = renderer && arrange(&canvas, arguments, error) &&
-                   draw(&canvas, arguments, assets, model, renderer, error);
-    if (is_done)
+    picture_maker maker;
+    const bool is_done = picture_maker_create(&maker, &arguments->renderer, error) &&
+                         arrange(&canvas, arguments, error) &&
+                         draw(&canvas, arguments, assets, model, &maker, error);
+    if (is_done) {
+        canvas_compose(&canvas, &maker.overlay);
         write_frame(&canvas);
-    tumble_renderer_destroy(renderer);
+    }
+    picture_maker_free(&maker);
     canvas_free(&canvas);
     return is_done;
 }

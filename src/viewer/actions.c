@@ -1,11 +1,10 @@
 // The actions come first, then the table that binds them to keys and menus, and then what reads the
-// table: the help screen, the keyboard and the bar.
+// table: the help screen and the keyboard.
 #include "viewer/actions.h"
 
 #include "options/options.h"
 #include "os/memory.h"
-#include "viewer/share.h"
-#include "viewer/workspace.h"
+#include "stage/units.h"
 
 #include <assert.h>
 #include <string.h>
@@ -179,14 +178,6 @@ static void view_fly_step(viewer *viewer, int way)
     motion_fly_step(&viewer->workspace.motion, (direction)way);
 }
 
-// A setting that is one of a list. A key goes round the list, and the bar shows it as a menu.
-struct choice_list {
-    const char *title;
-    const char *(*name)(const viewer *viewer, size_t index); // Gives NULL past the end.
-    size_t (*current)(const viewer *viewer);
-    void (*choose)(viewer *viewer, size_t index);
-};
-
 // The three functions for a field of the look, whose values have these names.
 #define LOOK_CHOICES(list, title, field, names)                                                    \
     static const char *field##_name(const viewer *viewer, size_t index)                            \
@@ -248,7 +239,7 @@ static const char *clip_name(const viewer *viewer, size_t index)
 {
     const tumble_model *model = viewer->workspace.stage.model;
     const char *name = index ? tumble_model_clip(model, index - 1).name : "at rest";
-    return index > tumble_model_clip_count(model) ? NULL : *name ? name : "(unnamed)";
+    return index > tumble_model_clip_count(model) ? NULL : or_unnamed(name);
 }
 
 static size_t current_clip(const viewer *viewer)
@@ -290,11 +281,6 @@ static void choose_variant(viewer *viewer, size_t index)
 
 static const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant,
                                             choose_variant};
-
-static const char *or_unnamed(const char *name)
-{
-    return *name ? name : "unnamed";
-}
 
 static const char *camera_name(const viewer *viewer, size_t index)
 {
@@ -339,7 +325,7 @@ static void choose_scene(viewer *viewer, size_t index)
 
 static const choice_list SCENE_CHOICES = {"Scene", scene_name, current_scene, choose_scene};
 
-static size_t choices_count(const choice_list *list, const viewer *viewer)
+size_t choices_count(const choice_list *list, const viewer *viewer)
 {
     size_t count = 1;
     while (list->name(viewer, count))
@@ -480,7 +466,7 @@ static void step_clip(viewer *viewer, int frames)
 
 static void toggle_tool(viewer *viewer, int tool)
 {
-    toolbox_toggle(&viewer->toolbox, &viewer->workspace, (tool_id)tool);
+    TOOLS[tool]->toggle(&viewer->workspace);
 }
 
 static void step_through_folder(viewer *viewer, int step)
@@ -581,7 +567,7 @@ const action actions[] = {
      IN(GRID, "Grid on the ground", "G")},
 
     {.heading = "Inspect"},
-    {'p', toggle_tool, TOOL_PARTS, HELP("P, I", "Parts, statistics"),
+    {'p', toggle_dock, DOCK_PARTS, HELP("P, I", "Parts, statistics"),
      IN(TOOLS, "Parts and materials", "P")},
     {'i', toggle_dock, DOCK_STATISTICS, IN(TOOLS, "Statistics", "I")},
     {'m', toggle_tool, TOOL_MEASURE, HELP("M, Shift+M", "Measure, diameter"),
@@ -658,15 +644,14 @@ size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS
     return count;
 }
 
-// Tells whether what the action switches is on.
-static bool actions_is_on(const viewer *viewer, const action *action)
+bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
     if (action->run_with == toggle_dock)
         return viewer->workspace.dock == (dock)action->argument;
     if (action->run_with == toggle_tool)
-        return toolbox_is_on(&viewer->toolbox, &viewer->workspace, (tool_id)action->argument);
+        return TOOLS[action->argument]->is_open(&viewer->workspace);
     if (action->run == view_toggle_quad)
         return viewer->workspace.stage.settings.view.is_quad;
     if (action->run == view_toggle_walking)
@@ -687,7 +672,7 @@ static bool actions_is_on(const viewer *viewer, const action *action)
     return action->run_with == toggle && *((const bool *)viewer + action->argument);
 }
 
-static void actions_run(viewer *viewer, const action *action)
+void actions_run(viewer *viewer, const action *action)
 {
     if (action->choices)
         choices_step(action->choices, viewer);
@@ -745,127 +730,4 @@ void actions_release(viewer *viewer, const input_event *event)
     const action *action = find_action(event, &viewer->front_end);
     if (action && action->kind == ACTION_FLIES)
         hold(viewer, action, false);
-}
-
-typedef struct menu {
-    const char *name;
-    icon icon;
-    bool starts_group;
-    // A menu of several actions has its own. Any other takes its action's.
-    const char *tooltip, *keys;
-} menu;
-
-static const menu MENUS[MENU_COUNT] = {
-    [MENU_PLAY] = {.icon = ICON_PLAY},
-    [MENU_CLIP] = {.name = "Clip"},
-    [MENU_OPEN] = {"Open", .icon = ICON_FOLDER},
-    [MENU_PREVIOUS] = {.icon = ICON_LEFT},
-    [MENU_NEXT] = {.icon = ICON_RIGHT},
-    [MENU_VIEW] = {"View", ICON_EYE, .starts_group = true, .tooltip = "Views and framing",
-                   .keys = "1, 3, 7, 9"},
-    [MENU_STYLE] = {"Style", .icon = ICON_CUBE},
-    [MENU_SHADING] = {"Shading", .icon = ICON_SPHERE},
-    [MENU_CHANNEL] = {"Channel", .icon = ICON_LAYERS},
-    [MENU_VARIANT] = {"Variant", .icon = ICON_SWATCH},
-    [MENU_CAMERA] = {"Camera", .icon = ICON_CAMERA},
-    [MENU_SCENE] = {"Scene", .icon = ICON_LANDSCAPE},
-    [MENU_LIGHT] = {"Light", ICON_SUN, .tooltip = "Light and background"},
-    [MENU_GRID] = {"Grid", ICON_GRID, .starts_group = true},
-    [MENU_TOOLS] = {"Tools", ICON_RULER, .tooltip = "Parts, measuring and overlays",
-                    .keys = "P, M, K, B"},
-    [MENU_CONTROLS] = {"Controls", .icon = ICON_SLIDERS},
-    [MENU_PICTURE] = {"Export", ICON_EXPORT, .starts_group = true},
-    [MENU_HELP] = {"Help", .icon = ICON_HELP},
-};
-
-// Gives NULL past the menu's last.
-static const action *action_in(menu_id menu, size_t index)
-{
-    for (const action *action = actions; action < actions + action_count; action++)
-        if (action->menu == menu && index-- == 0)
-            return action;
-    return NULL;
-}
-
-static bool is_on_show(const viewer *viewer, menu_id menu)
-{
-    const tumble_model *model = viewer->workspace.stage.model;
-    if (menu >= MENU_PREVIOUS && menu <= MENU_NEXT)
-        return viewer->files.shown.count == 1 && viewer->files.place[0];
-    if (menu == MENU_PLAY || menu == MENU_CLIP)
-        return tumble_model_clip_count(model) > 0;
-    if (menu == MENU_CAMERA)
-        return tumble_model_camera_count(model) > 0;
-    if (menu == MENU_SCENE) // A scene's number means nothing across several files.
-        return tumble_model_scene_count(model) > 1 && viewer->files.shown.count == 1;
-    return menu != MENU_VARIANT || tumble_model_variant_count(model) > 0;
-}
-
-static menu_id menu_of_button(const viewer *viewer, int button)
-{
-    menu_id menu = MENU_PLAY;
-    while (menu + 1 < MENU_COUNT && (!is_on_show(viewer, menu) || button-- > 0))
-        menu++;
-    return menu;
-}
-
-static ui_item describe_item(void *context, int button, size_t index)
-{
-    const viewer *viewer = context;
-    const menu_id menu = menu_of_button(viewer, button);
-    const choice_list *choices = action_in(menu, 0)->choices;
-    if (choices && !MENUS[menu].tooltip)
-        return (ui_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
-    const action *action = action_in(menu, index);
-    return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action),
-                     .starts_group = action->starts_group};
-}
-
-static void activate(void *context, int button, size_t index)
-{
-    viewer *viewer = context;
-    const menu_id menu = menu_of_button(viewer, button);
-    const choice_list *choices = MENUS[menu].tooltip ? NULL : action_in(menu, 0)->choices;
-    if (choices && index < choices_count(choices, viewer))
-        choices->choose(viewer, index);
-    else if (!choices && action_in(menu, index))
-        actions_run(viewer, action_in(menu, index));
-}
-
-static bar_button describe_button(const viewer *viewer, menu_id id)
-{
-    const menu *menu = &MENUS[id];
-    bar_button button = {{menu->icon, menu->name, .tooltip = menu->tooltip, .key = menu->keys},
-                         .starts_group = menu->starts_group};
-    if (menu->tooltip) {
-        while (action_in(id, button.item_count))
-            button.item_count++;
-        return button;
-    }
-    const action *action = action_in(id, 0);
-    button.face.tooltip = action->label;
-    button.face.key = action->key_name;
-    button.item_count = action->choices ? choices_count(action->choices, viewer) : 0;
-    button.face.is_on =
-        id == MENU_CHANNEL ? CHANNEL_CHOICES.current(viewer) > 0 : actions_is_on(viewer, action);
-    button.kind = id == MENU_PLAY ? BUTTON_PLAY : id == MENU_CLIP ? BUTTON_CLIP : BUTTON_PLAIN;
-    if (id == MENU_PLAY && button.face.is_on)
-        button.face = (ui_face){ICON_PAUSE, .tooltip = action->label, .key = action->key_name};
-    if (id == MENU_PLACE) {
-        button.face.label = viewer->files.place;
-        button.kind = BUTTON_CAPTION;
-    }
-    if (id == MENU_CLIP)
-        button.face.label = CLIP_CHOICES.name(viewer, CLIP_CHOICES.current(viewer));
-    return button;
-}
-
-bar_content menus_content(viewer *viewer)
-{
-    files_find_place(&viewer->files);
-    bar_content content = {.context = viewer, .item = describe_item, .activate = activate};
-    for (menu_id menu = MENU_PLAY; menu < MENU_COUNT; menu++)
-        if (is_on_show(viewer, menu))
-            content.buttons[content.button_count++] = describe_button(viewer, menu);
-    return content;
 }

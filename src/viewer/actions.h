@@ -4,7 +4,15 @@
 
 #include "viewer/state.h"
 
-typedef struct choice_list choice_list;
+// A setting that is one of a list. A key goes round the list, and the bar shows it as a menu.
+typedef struct choice_list {
+    const char *title;
+    const char *(*name)(const viewer *viewer, size_t index); // Gives NULL past the end.
+    size_t (*current)(const viewer *viewer);
+    void (*choose)(viewer *viewer, size_t index);
+} choice_list;
+
+size_t choices_count(const choice_list *list, const viewer *viewer);
 
 // The bar's buttons, in order.
 typedef enum menu_id {
@@ -65,11 +73,12 @@ enum { MAX_HELP_ROWS = 128 };
 extern const action actions[];
 extern const size_t action_count;
 
+void actions_run(viewer *viewer, const action *action);
+// Tells whether what the action switches is on.
+bool actions_is_on(const viewer *viewer, const action *action);
+
 void actions_press(viewer *viewer, const input_event *event);
 void actions_release(viewer *viewer, const input_event *event);
 
 // Writes the help screen's rows for what this front end can do, and gives their count.
 size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS]);
-
-// Makes the bar's buttons and menus from the table of actions.
-bar_content menus_content(viewer *viewer);

@@ -5,7 +5,7 @@
 #include "math/bounds.h"
 #include "os/file.h"
 #include "os/memory.h"
-#include "write/output.h"
+#include "stage/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -43,17 +43,19 @@ static bool draw_and_save(export_job *job, tumble_error *error)
 static void run_job(void *context)
 {
     export_job *job = context;
-    tumble_renderer *renderer = tumble_renderer_create(&job->renderer, &job->error);
-    if (!renderer)
-        return;
     tumble_image *image = &job->image;
     image->pixels = memory_allocate((size_t)image->width * image->height, sizeof *image->pixels);
-    job->maker.renderer = renderer;
-    job->is_saved =
-        image->pixels ? draw_and_save(job, &job->error) : error_out_of_memory(&job->error);
+    job->is_saved = (image->pixels || error_out_of_memory(&job->error)) &&
+                    picture_maker_create(&job->maker, &job->renderer, &job->error) &&
+                    draw_and_save(job, &job->error);
     picture_maker_free(&job->maker);
     free(image->pixels);
-    tumble_renderer_destroy(renderer);
+}
+
+uint32_t export_enlargement(const workspace *workspace)
+{
+    const double longest = fmax(workspace->motion.width, workspace->motion.height);
+    return (uint32_t)fmax(1, ceil(workspace->notices.front_end->least_picture_size / longest));
 }
 
 void export_choose_path(char path[PATH_SIZE], const char *folder, const files *files,
@@ -180,8 +182,7 @@ static bool start_job(exporter *exporter, workspace *workspace, const files *fil
     export_job *job = &exporter->job;
     const motion *motion = &workspace->motion;
     const size_t size = exporter->sizes[exporter->is_turntable];
-    const double least = workspace->notices.front_end->least_picture_size;
-    const uint32_t scale = (uint32_t)fmax(1, ceil(least / fmax(motion->width, motion->height)));
+    const uint32_t scale = export_enlargement(workspace);
     *job = (export_job){
         .renderer = files->arguments->renderer,
         .format = picture_format_of(chosen_extension(exporter)),
@@ -261,7 +262,7 @@ static ui_item clip_item(void *context, size_t index)
 {
     const clip_menu *menu = context;
     const char *name = index ? tumble_model_clip(menu->model, index - 1).name : "Hold the pose";
-    return (ui_item){*name ? name : "(unnamed)", .is_on = index == menu->chosen};
+    return (ui_item){or_unnamed(name), .is_on = index == menu->chosen};
 }
 
 // The clip that is chosen for the turntable plays in the window too.

@@ -49,6 +49,9 @@ void exporter_advance(exporter *exporter, workspace *workspace);
 // Cancels any job.
 void exporter_free(exporter *exporter);
 
+// Gives the factor by which a saved picture or a command is larger than the frame.
+uint32_t export_enlargement(const workspace *workspace);
+
 // Writes the path of a new file in `folder`, which is "" or ends in a slash. ship.obj gives
 // ship-001.png, or the next number that is free.
 void export_choose_path(char path[PATH_SIZE], const char *folder, const files *files,

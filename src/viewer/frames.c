@@ -41,12 +41,6 @@ void frames_free(frames *frames)
     frames->still = (tumble_image){0};
 }
 
-void frames_restart_refinement(frames *frames)
-{
-    for (int i = 0; i < PANE_COUNT; i++)
-        frames->panes[i].step = 0;
-}
-
 static bool is_unfinished(const pane_progress *progress)
 {
     return progress->is_on_show && progress->wants_refinement && progress->holds != HOLDS_FINISHED;
@@ -116,7 +110,8 @@ static tumble_status draw_draft(frames *frames, const render_request *request,
     tumble_look look = request->look;
     look.draft = true;
     look.detail = frames->detail;
-    frames_restart_refinement(frames);
+    for (int i = 0; i < PANE_COUNT; i++) // The renderer forgets a still that it had begun.
+        frames->panes[i].step = 0;
     const double start = clock_seconds();
     const tumble_status status =
         tumble_render(frames->renderer, request->model, &request->pane.camera, &look, &image);

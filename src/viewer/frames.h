@@ -53,5 +53,3 @@ double frames_next_poll(const frames *frames);
 
 // Gives the time at which the next step of refinement is due, or infinity.
 double frames_next_time(const frames *frames);
-// Call this when the renderer has been used for something else.
-void frames_restart_refinement(frames *frames);

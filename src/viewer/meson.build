@@ -2,7 +2,6 @@ program_sources += files(
   'actions.c',
   'background.c',
   'bar.c',
-  'controls.c',
   'export.c',
   'files.c',
   'frames.c',
@@ -21,5 +20,5 @@ program_sources += files(
   'tools/measure.c',
   'tools/parts.c',
   'tools/section.c',
-  'tools/toolbox.c',
+  'tools/tools.c',
 )

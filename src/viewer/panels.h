@@ -1,4 +1,5 @@
-// The text around the model: statistics, warnings, progress, messages, the legend and help.
+// The text around the model: statistics, controls, warnings, progress, messages, the legend and
+// help.
 #pragma once
 
 #include "viewer/files.h"
@@ -7,14 +8,18 @@
 
 typedef struct panels {
     bool shows_help;
-    bool help_scrolls;        // The help does not fit in the frame.
-    size_t help_scroll;       // The rows above the first that shows.
-    double statistics_scroll; // Likewise.
+    bool help_scrolls;                      // The help does not fit in the frame.
+    size_t help_scroll;                     // The rows above the first that shows.
+    double statistics_scroll, morph_scroll; // Likewise.
+    char frame[12];                         // The frame's number, as its field shows it.
 } panels;
 
 // Fills the dock. The statistics say that a frame takes `frame_seconds`.
 void panels_run_statistics(panels *panels, ui *ui, rectangle room, const tumble_model *model,
                            const files *files, double frame_seconds);
+
+// Fills the dock with sliders for the lens, the clip and the morph weights.
+void panels_run_controls(panels *panels, ui *ui, workspace *workspace, rectangle room);
 
 // Draws the warnings and the message that are on show, clear of the dock.
 void panels_draw_notices(ui *ui, const notices *notices, const files *files);

@@ -1,6 +1,7 @@
 #include "viewer/pointer.h"
 
 #include "overlay/guides.h"
+#include "viewer/tools/tools.h"
 
 // The turn and the zoom of a drag that is as long as the pane is high.
 static const double ORBIT_DEGREES = 200, DRAG_ZOOM = 12;
@@ -10,11 +11,6 @@ static const double NOTCH_WALK = 0.5, DRAG_WALK = 6; // In heights of the eye.
 static const double DOUBLE_CLICK_SECONDS = 0.4;
 // A click may miss a line or a point by this many of an ordinary display's pixels.
 static const double PICK_RADIUS = 4;
-
-static bool offer_to_tools(pointer *pointer, const input_event *event)
-{
-    return toolbox_handle(pointer->toolbox, pointer->workspace, event);
-}
 
 // A drag acts in the pane where it began.
 static void follow_with_focus(pointer *pointer)
@@ -39,14 +35,20 @@ static bool is_same_place(const pointer *pointer, const input_event *a, const in
     return hypot(a->x - b->x, a->y - b->y) <= metric_click_slip(&pointer->workspace->metric);
 }
 
-static bool pick_under_pointer(const pointer *pointer, pick_hit *hit)
+// A line or a point may be missed by `radius` pixels.
+static bool pick_near_pointer(const pointer *pointer, double radius, pick_hit *hit)
 {
     const workspace *workspace = pointer->workspace;
     const stage shown = stage_in_pane(&workspace->stage, motion_active_index(&workspace->motion));
     const tumble_look look = stage_look(&shown);
-    const tumble_ray ray = pane_pick_ray(motion_active_pane(&workspace->motion), pointer->x,
-                                         pointer->y, PICK_RADIUS * workspace->metric.scale);
+    const tumble_ray ray =
+        pane_pick_ray(motion_active_pane(&workspace->motion), pointer->x, pointer->y, radius);
     return pick(shown.model, &look, &ray, hit);
+}
+
+static bool pick_under_pointer(const pointer *pointer, pick_hit *hit)
+{
+    return pick_near_pointer(pointer, PICK_RADIUS * pointer->workspace->metric.scale, hit);
 }
 
 static void zoom_toward_pointer(pointer *pointer, double notches)
@@ -143,7 +145,7 @@ static void move(pointer *pointer, const input_event *event, double last_x, doub
 {
     motion *motion = &pointer->workspace->motion;
     if (!pointer->button) {
-        offer_to_tools(pointer, event);
+        tools_handle(pointer->workspace, event);
         return;
     }
     if (!motion->is_dragging && is_same_place(pointer, event, &pointer->press))
@@ -154,7 +156,7 @@ static void move(pointer *pointer, const input_event *event, double last_x, doub
     drag.dx = event->x - (motion->is_dragging ? last_x : pointer->press.x);
     drag.dy = event->y - (motion->is_dragging ? last_y : pointer->press.y);
     motion->is_dragging = true;
-    if (offer_to_tools(pointer, &drag))
+    if (tools_handle(pointer->workspace, &drag))
         return;
     if (drag.button == INPUT_RIGHT_BUTTON && pointer->press.shift)
         drag_light(pointer, &drag);
@@ -182,10 +184,14 @@ static void click(pointer *pointer, input_event event)
     const bool is_double = last->kind == INPUT_CLICK && is_same_place(pointer, &event, last) &&
                            event.time - last->time <= DOUBLE_CLICK_SECONDS;
     *last = is_double ? (input_event){0} : event;
-    if (!pointer->awaits_floor && offer_to_tools(pointer, &event))
+    workspace *workspace = pointer->workspace;
+    pick_hit hit;
+    if (!pointer->awaits_floor && workspace->dock == DOCK_PARTS &&
+        pick_near_pointer(pointer, metric_pointer_reach(&workspace->metric) / 2, &hit))
+        parts_select(pointer->parts, workspace, &hit);
+    if (!pointer->awaits_floor && tools_handle(workspace, &event))
         return;
-    const bool chooses_floor =
-        pointer->awaits_floor || motion_is_walking(&pointer->workspace->motion);
+    const bool chooses_floor = pointer->awaits_floor || motion_is_walking(&workspace->motion);
     if (chooses_floor && !is_double)
         stand_under_pointer(pointer);
     else if (!chooses_floor && is_double)
@@ -195,7 +201,7 @@ static void click(pointer *pointer, input_event event)
 static void release(pointer *pointer, const input_event *event)
 {
     motion *motion = &pointer->workspace->motion;
-    offer_to_tools(pointer, event);
+    tools_handle(pointer->workspace, event);
     // Some terminals do not say which button went up.
     if (event->button != pointer->button && event->button != INPUT_NO_BUTTON)
         return;
@@ -219,13 +225,13 @@ void pointer_handle(pointer *pointer, const input_event *event)
     } else if (event->kind == INPUT_BUTTON_UP) {
         release(pointer, event);
     } else if (event->kind == INPUT_WHEEL) {
-        if (!offer_to_tools(pointer, event))
+        if (!tools_handle(pointer->workspace, event))
             turn_wheel(pointer, event);
     } else if (!pointer->button || pointer->button == event->button) {
         pointer->button = event->button;
         pointer->press = *event;
         follow_with_focus(pointer);
         motion->is_dragging = false;
-        offer_to_tools(pointer, event);
+        tools_handle(pointer->workspace, event);
     }
 }

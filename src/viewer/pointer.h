@@ -1,12 +1,12 @@
 // Turns the mouse's presses and moves into clicks and drags, for the tools and the camera.
 #pragma once
 
-#include "viewer/tools/toolbox.h"
+#include "viewer/tools/parts.h"
 
-// Start from zeros, and set `workspace` and `toolbox`.
+// Start from zeros, and set `workspace` and `parts`.
 typedef struct pointer {
     workspace *workspace;
-    toolbox *toolbox;
+    parts *parts;
     double x, y;         // In pixels from the frame's top left corner.
     input_button button; // The first button that went down and is still down.
     input_event press, last_click;

@@ -1,21 +1,9 @@
-#include "viewer/share.h"
+// Takes the view elsewhere, as a command or as a picture.
+#include "viewer/state.h"
 
 #include "base/error.h"
 #include "options/command.h"
 #include "os/memory.h"
-#include "os/path.h"
-#include "stage/picture.h"
-#include "viewer/files.h"
-#include "write/formats.h"
-
-#include <string.h>
-
-static uint32_t enlargement(const viewer *viewer)
-{
-    const motion *motion = &viewer->workspace.motion;
-    const double longest = fmax(motion->width, motion->height);
-    return (uint32_t)fmax(1, ceil(viewer->front_end.least_picture_size / longest));
-}
 
 void share_command(viewer *viewer)
 {
@@ -42,8 +30,8 @@ void share_command(viewer *viewer)
     now.settings.is_side_by_side = stage_is_side_by_side(stage);
     char clip_number[CLIP_NUMBER_SIZE];
     stage_note_clip(stage, &now.settings, clip_number);
-    now.width = (uint32_t)area.width * enlargement(viewer);
-    now.height = (uint32_t)area.height * enlargement(viewer);
+    now.width = (uint32_t)area.width * export_enlargement(workspace);
+    now.height = (uint32_t)area.height * export_enlargement(workspace);
 
     string_list morphs = {0};
     const bool has_morphs = stage_note_morphs(stage, &morphs);
@@ -64,8 +52,8 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
 {
     workspace *workspace = &viewer->workspace;
     tumble_image image = {
-        .width = workspace->motion.width * enlargement(viewer),
-        .height = workspace->motion.height * enlargement(viewer),
+        .width = workspace->motion.width * export_enlargement(workspace),
+        .height = workspace->motion.height * export_enlargement(workspace),
     };
     pane panes[PANE_COUNT];
     const motion whole = motion_without_dock(&workspace->motion);
@@ -73,15 +61,12 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
     panes_arrange(panes, stage_pane_count(&workspace->stage), image.width, image.height);
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
-    picture_maker maker = {.renderer = viewer->frames.renderer};
-    tumble_renderer_stream_textures(viewer->frames.renderer, false);
-    bool is_done = image.pixels
-                       ? picture_draw_panes(&maker, &workspace->stage, panes, &image, error)
-                       : error_out_of_memory(error);
-    tumble_renderer_stream_textures(viewer->frames.renderer, true);
-    frames_restart_refinement(&viewer->frames);
     export_choose_path(name, "", &viewer->files, ".png");
-    is_done = is_done && picture_save(&image, FORMAT_PNG, name, error);
+    picture_maker maker;
+    const bool is_done = picture_maker_create(&maker, &viewer->arguments->renderer, error) &&
+                         (image.pixels || error_out_of_memory(error)) &&
+                         picture_draw_panes(&maker, &workspace->stage, panes, &image, error) &&
+                         picture_save(&image, FORMAT_PNG, name, error);
     picture_maker_free(&maker);
     free(image.pixels);
     return is_done;

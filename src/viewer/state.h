@@ -1,27 +1,26 @@
-// A viewer is these parts together. Only the actions and viewer.c see them all.
+// A viewer is these parts together. Only the actions, the bar and viewer.c see them all.
 #pragma once
 
 #include "viewer/background.h"
 #include "viewer/bar.h"
-#include "viewer/controls.h"
 #include "viewer/export.h"
 #include "viewer/frames.h"
 #include "viewer/gallery/gallery.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
+#include "viewer/tools/tools.h"
 
 typedef struct viewer {
     front_end front_end;
     const arguments *arguments;
     workspace workspace;
-    toolbox toolbox;
+    parts parts;
     files files;
     pointer pointer;
     frames frames;
     background background;
     panels panels;
     bar bar;
-    controls controls;
     exporter exporter;
     gallery gallery;
     ui ui;
@@ -37,3 +36,7 @@ typedef struct viewer {
 
 // Opens the gallery at the model on show.
 void viewer_browse(viewer *viewer);
+
+// These take the view elsewhere, as a command or as a picture.
+void share_command(viewer *viewer);
+void share_picture(viewer *viewer);

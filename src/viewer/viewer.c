@@ -46,7 +46,7 @@ viewer *viewer_create(const arguments *arguments, const assets *assets, const fr
     workspace->stage.settings.is_spinning |= arguments->files.count == 0;
     workspace->motion.stage = &workspace->stage;
     workspace->notices.front_end = &viewer->front_end;
-    viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
+    viewer->pointer = (pointer){.workspace = workspace, .parts = &viewer->parts};
     frames_start(&viewer->frames, tumble_renderer_create(&arguments->renderer, error),
                  &viewer->front_end);
     if (viewer->frames.renderer && files_start(&viewer->files, arguments, assets, error) &&
@@ -68,7 +68,7 @@ void viewer_destroy(viewer *viewer)
     gallery_free(&viewer->gallery);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
-    toolbox_close(&viewer->toolbox);
+    parts_free(&viewer->parts);
     stage_close(&viewer->workspace.stage);
     background_destroy_model(&viewer->background, viewer->files.model);
     background_close(&viewer->background);
@@ -84,12 +84,6 @@ static bool allows_bar(const viewer *viewer)
            (!viewer->arguments->has_size || viewer->has_called_bar);
 }
 
-static double height_of_bar(const viewer *viewer)
-{
-    const workspace *workspace = &viewer->workspace;
-    return bar_height(&workspace->metric, tumble_model_clip_count(workspace->stage.model) > 0);
-}
-
 static uint32_t width_of_dock(const workspace *workspace)
 {
     enum { PIXELS = 300, CELLS = 38 };
@@ -100,19 +94,13 @@ static uint32_t width_of_dock(const workspace *workspace)
     return workspace->dock ? (uint32_t)(width - fmax(metric_snap(metric, dock).x, 1)) : 0;
 }
 
-static int count_tool_strips(const viewer *viewer)
-{
-    const workspace *workspace = &viewer->workspace;
-    return workspace->stage.model ? toolbox_strip_count(&viewer->toolbox, workspace) : 0;
-}
-
 // The room that is left for the bar is left at the top too, and is enough there for one strip.
 static void make_room(viewer *viewer)
 {
     workspace *workspace = &viewer->workspace;
-    workspace->metric.foot = allows_bar(viewer) ? height_of_bar(viewer) : 0;
+    workspace->metric.foot = allows_bar(viewer) ? bar_height(workspace) : 0;
     const double strips =
-        allows_bar(viewer) ? count_tool_strips(viewer) * ui_strip_pitch(&workspace->metric) : 0;
+        allows_bar(viewer) ? tools_count_open(workspace) * ui_strip_pitch(&workspace->metric) : 0;
     motion_make_room(&workspace->motion, width_of_dock(workspace),
                      fmax(workspace->metric.foot, strips));
 }
@@ -166,11 +154,11 @@ static void run_dock(viewer *viewer, rectangle area)
         panels_run_statistics(&viewer->panels, ui, room, workspace->stage.model, &viewer->files,
                               viewer->frames.draft_seconds);
     else if (workspace->dock == DOCK_CONTROLS)
-        controls_run_panel(&viewer->controls, ui, workspace, room);
+        panels_run_controls(&viewer->panels, ui, workspace, room);
     else if (workspace->dock == DOCK_EXPORT)
         exporter_run_panel(&viewer->exporter, ui, workspace, &viewer->files, room);
     else
-        toolbox_run_dock(&viewer->toolbox, workspace, ui, room);
+        parts_run_panel(&viewer->parts, ui, workspace, room);
     if (closes)
         workspace->dock = DOCK_NONE;
 }
@@ -209,12 +197,14 @@ static void run_widgets(viewer *viewer)
     const rectangle dock = ui_cut_right(&ui->view, workspace->motion.covered_width);
     if (ui->overlay->frame.pixels)
         panels_draw_notices(ui, &workspace->notices, &viewer->files);
-    ui->stacks_strips = count_tool_strips(viewer) > 1;
+    ui->stacks_strips = tools_count_open(workspace) > 1;
     if (files_shows_progress(&viewer->files) && panels_run_progress(ui, &viewer->files))
         cancel_load(viewer);
     if (workspace->stage.model) {
         panels_run_legend(ui, viewer->overlay.legend, &workspace->stage);
-        toolbox_run_strips(&viewer->toolbox, workspace, ui);
+        for (int i = 0; i < TOOL_COUNT; i++)
+            if (TOOLS[i]->is_open(workspace))
+                TOOLS[i]->run_strip(workspace, ui);
     }
     const bool invites =
         viewer->front_end.follows_pointer && workspace->stage.model && viewer->files.is_sample;
@@ -223,10 +213,8 @@ static void run_widgets(viewer *viewer)
         viewer_browse(viewer);
     if (workspace->dock)
         run_dock(viewer, dock);
-    if (has_bar(viewer)) {
-        const bar_content content = menus_content(viewer);
-        bar_run(&viewer->bar, &viewer->ui, &viewer->workspace, &content);
-    }
+    if (has_bar(viewer))
+        bar_run(viewer);
 }
 
 static bool offer_to_widgets(viewer *viewer, const input_event *event)
@@ -238,7 +226,7 @@ static bool offer_to_widgets(viewer *viewer, const input_event *event)
     if (event->kind != INPUT_KEY_DOWN)
         bar_wake(&viewer->bar);
     viewer->has_called_bar |= event->kind == INPUT_MOTION && !viewer->gallery.is_open &&
-                              event->y > workspace->motion.height - height_of_bar(viewer);
+                              event->y > workspace->motion.height - bar_height(workspace);
     const bool was_over_panel = ui->is_over_panel;
     const tumble_image size = {.width = workspace->motion.width,
                                .height = workspace->motion.height};
@@ -275,7 +263,7 @@ void viewer_handle(viewer *viewer, const input_event *event)
     if (panels_handle(&viewer->panels, event) || offer_to_widgets(viewer, event)) {
         viewer_request_frame(viewer);
     } else if (event->kind == INPUT_KEY_DOWN) {
-        if (event->control || !toolbox_handle(&viewer->toolbox, workspace, event))
+        if (event->control || !tools_handle(workspace, event))
             actions_press(viewer, event);
     } else if (event->kind == INPUT_KEY_UP) {
         actions_release(viewer, event);
@@ -287,8 +275,10 @@ void viewer_handle(viewer *viewer, const input_event *event)
     }
     if (workspace->stage.model)
         stage_refresh(&workspace->stage);
-    if (workspace->dock != dock)
+    if (workspace->dock != dock) {
         viewer->ui.wants_text = workspace->dock == DOCK_PARTS;
+        viewer->parts.has_lent_keyboard = false;
+    }
     make_room(viewer);
     motion_keep_clear(&workspace->motion);
 }
@@ -365,18 +355,17 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     if (arrival->kind == ARRIVAL_RELOAD)
         stage_note_clip(&workspace->stage, &settings, clip_number);
     stage stage;
-    toolbox toolbox;
-    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments->renderer.threads) ||
-        !toolbox_open(&toolbox)) {
-        stage_close(&stage);
+    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments->renderer.threads,
+                    error)) {
         files_refuse(arrival);
-        return error_out_of_memory(error);
+        return false;
     }
     if (!stage_follow_flags(&stage, error))
         notices_warn(&workspace->notices, "%s", error->message);
     stage.settings.animation = NULL;
     if (arrival->kind == ARRIVAL_RELOAD) {
-        stage_keep_hidden_parts(&stage, &workspace->stage);
+        stage_hide_alike(stage.hidden_parts, stage.model, &workspace->stage);
+        stage_refresh(&stage);
         stage.camera = MIN(workspace->stage.camera, tumble_model_camera_count(stage.model));
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
     }
@@ -387,9 +376,9 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         stage.settings.is_walking = viewer->arguments->settings.is_walking;
     stage.revision = workspace->stage.revision + 1;
     background_leave_stage(&viewer->background);
-    toolbox_close(&viewer->toolbox);
+    parts_free(&viewer->parts);
     stage_close(&workspace->stage);
-    viewer->toolbox = toolbox;
+    workspace->measuring = (measuring){0};
     workspace->stage = stage;
     viewer->frames.model = NULL;
     background_destroy_model(&viewer->background, viewer->files.model);
@@ -521,14 +510,13 @@ static bool draw_model(viewer *viewer, tumble_error *error)
     frames *frames = &viewer->frames;
     frames->detail = workspace->stage.detail;
     frames->is_timed = workspace->dock == DOCK_STATISTICS;
-    composition composition =
-        composition_of(&workspace->stage, workspace->motion.panes, frames->renderer);
+    composition composition = composition_of(&workspace->stage, workspace->motion.panes,
+                                             frames->renderer, frames_render_pane, frames);
     composition.background = viewer->front_end.background;
-    composition.render_pane = frames_render_pane;
-    composition.context = frames;
-    toolbox_prepare(&viewer->toolbox, workspace, &composition);
+    composition.needs_depth |= workspace->dock == DOCK_PARTS; // For the selected part's box.
+    measure_prepare(workspace, &composition);
     // The legends go under the strips.
-    const int strip_count = count_tool_strips(viewer) + files_shows_progress(&viewer->files);
+    const int strip_count = tools_count_open(workspace) + files_shows_progress(&viewer->files);
     double *heights = viewer->overlay.corner_heights;
     heights[OVERLAY_TOP_LEFT] = heights[OVERLAY_TOP_RIGHT] =
         strip_count * ui_strip_pitch(&workspace->metric);
@@ -563,9 +551,8 @@ static void draw_panels(viewer *viewer)
                          overlay);
         return;
     }
-    const bar_content content = has_bar(viewer) ? menus_content(viewer) : (bar_content){0};
     if (has_bar(viewer))
-        bar_reserve(&content, overlay);
+        bar_reserve(&viewer->workspace, overlay);
     if (viewer->ui.focus == FOCUS_MENU) // The menu would cover these messages.
         viewer->workspace.notices.message_until = 0;
     ui_begin(&viewer->ui, overlay, NULL);

@@ -31,6 +31,20 @@ double notices_next_time(const notices *notices);
 // The panel at the right of the frame. The model has the rest of the frame.
 typedef enum dock { DOCK_NONE, DOCK_PARTS, DOCK_STATISTICS, DOCK_CONTROLS, DOCK_EXPORT } dock;
 
+// The ruler's tool. It starts as zeros with each model.
+typedef struct measuring {
+    bool is_open; // A ruler in the settings keeps the tool open too.
+    bool wants_circle;
+    // The next ruler has the points clicked so far, and then `aim`. It replaces the last when done.
+    ruler next;
+    vector aim;
+    // A mouse reports far oftener than frames are drawn, so `aim` follows the pointer only then.
+    pane pane;
+    int pane_index;
+    double x, y;
+    bool has_moved;
+} measuring;
+
 typedef struct workspace {
     // The stage's model is NULL until the first load ends, and tools are not called before then.
     // The next frame notices any change to the settings or the hidden parts.
@@ -38,6 +52,7 @@ typedef struct workspace {
     motion motion;
     double clip_seconds; // The next frame poses the model for this moment.
     dock dock;
+    measuring measuring;
     notices notices;
     text_metric metric;
     bool wants_frame;

@@ -20,20 +20,20 @@ static tumble_image draw_command(const char *command)
     tumble_model *model =
         tumble_model_load_all(arguments.files.items, arguments.files.count, &options, NULL);
     assert_non_null(model);
-    tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
-    picture_maker maker = {.renderer = renderer};
+    picture_maker maker;
+    assert_true(picture_maker_create(&maker, NULL, NULL));
+    maker.metric = &VIEWING_METRIC;
     stage stage;
     const settings settings = arguments_settings(&arguments, &(assets){0});
-    assert_true(stage_open(&stage, model, &settings, 0) && stage_analyze(&stage, NULL));
+    assert_true(stage_open(&stage, model, &settings, 0, NULL) && stage_analyze(&stage, NULL));
 
     const tumble_image image = {pixels, .width = arguments.width, .height = arguments.height};
     assert_true(image.width * image.height <= VIEW_PIXELS);
     const tumble_camera camera = stage_camera(&stage, (double)image.width / image.height);
-    assert_true(picture_draw_with_items(&maker, &stage, &camera, &image, &VIEWING_METRIC, NULL));
+    assert_true(picture_draw(&maker, &stage, &camera, &image, NULL));
 
     stage_close(&stage);
     picture_maker_free(&maker);
-    tumble_renderer_destroy(renderer);
     tumble_model_destroy(model);
     arguments_free(&arguments);
     wordfree(&words);
@@ -268,7 +268,7 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
         viewer->workspace.stage.settings.is_spinning = false;
         // A tool's highlights are not part of the scene.
         const input_event escape = {INPUT_KEY_DOWN, .key = INPUT_ESCAPE};
-        while (toolbox_handle(&viewer->toolbox, &viewer->workspace, &escape))
+        while (tools_handle(&viewer->workspace, &escape))
             continue;
         viewing->pointer.control = false;
         while (viewer->workspace.dock)

@@ -97,8 +97,7 @@ static bool load(loaded *loaded, worker *worker, const char *path, tumble_error 
     settings.look.ground_shadow = false;
     settings.is_spinning = true; // The model stays in the picture as it turns.
     loaded->model = tumble_model_load(path, &options, error);
-    return loaded->model &&
-           (stage_open(&loaded->stage, loaded->model, &settings, 1) || error_out_of_memory(error));
+    return loaded->model && stage_open(&loaded->stage, loaded->model, &settings, 1, error);
 }
 
 static uint32_t *draw(const worker *worker, const stage *stage, uint32_t side, double degrees,

@@ -2,17 +2,15 @@
 #include "math/bounds.h"
 #include "overlay/guides.h"
 #include "stage/units.h"
-#include "viewer/tools/toolbox.h"
+#include "viewer/tools/tools.h"
 
-static bool is_on(const workspace *workspace, const void *state)
+static bool is_open(const workspace *workspace)
 {
-    (void)state;
     return workspace->stage.settings.shows_defects;
 }
 
-static void toggle(workspace *workspace, void *state)
+static void toggle(workspace *workspace)
 {
-    (void)state;
     workspace->stage.settings.shows_defects ^= true;
 }
 
@@ -55,10 +53,10 @@ static void step_limit(limit limit)
         next < VALUE_COUNT ? (optional_number){true, limit.values[next]} : (optional_number){0};
 }
 
-static bool handle(workspace *workspace, void *state, const input_event *event)
+static bool handle(workspace *workspace, const input_event *event)
 {
     stage *stage = &workspace->stage;
-    if (!stage->settings.shows_defects || event->kind != INPUT_KEY_DOWN)
+    if (event->kind != INPUT_KEY_DOWN)
         return false;
     // Some keyboards have their digits only with Shift.
     if (event->key == '2' || event->place == '2')
@@ -66,7 +64,7 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     else if (event->key == '4' || event->place == '4')
         step_limit(wall_limit(stage));
     else if (event->key == INPUT_ESCAPE)
-        toggle(workspace, state);
+        toggle(workspace);
     else
         return false;
     return true;
@@ -99,7 +97,7 @@ static void run_limit(ui *ui, rectangle area, const stage *stage, limit limit)
             choice ? (optional_number){true, limit.values[choice - 1]} : (optional_number){0};
 }
 
-static void run_strip(workspace *workspace, void *state, ui *ui)
+static void run_strip(workspace *workspace, ui *ui)
 {
     stage *stage = &workspace->stage;
     rectangle row;
@@ -109,8 +107,7 @@ static void run_strip(workspace *workspace, void *state, ui *ui)
     run_limit(ui, ui_cut_left(&row, width), stage, overhang_limit(stage));
     run_limit(ui, ui_cut_left(&row, width), stage, wall_limit(stage));
     if (closes)
-        toggle(workspace, state);
+        toggle(workspace);
 }
 
-const tool defects_tool = {
-    .toggle = toggle, .is_on = is_on, .run_strip = run_strip, .handle = handle};
+const tool defects_tool = {is_open, toggle, run_strip, handle};

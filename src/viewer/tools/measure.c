@@ -1,7 +1,7 @@
 // The ruler: the distance between two clicks on the model, or the diameter of the circle through
 // three.
 #include "overlay/pane.h"
-#include "viewer/tools/toolbox.h"
+#include "viewer/tools/tools.h"
 
 // The point of the model that a click means.
 
@@ -61,66 +61,46 @@ static bool snap_to_model(const tumble_model *model, const tumble_look *look, co
     return snap.has_vertex || is_on_model;
 }
 
-typedef struct measuring {
-    bool is_open; // A ruler in the settings keeps the tool open too.
-    bool wants_circle;
-    // The next ruler has the points clicked so far, and then `aim`. It replaces the last when done.
-    ruler next;
-    vector aim;
-    // A mouse reports far oftener than frames are drawn, so `aim` follows the pointer only then.
-    pane pane;
-    int pane_index;
-    double x, y, reach;
-    bool has_moved;
-} measuring;
+// The tool.
 
-static bool is_open(const stage *stage, const measuring *measuring)
+static bool is_open(const workspace *workspace)
 {
-    return measuring->is_open || stage->settings.ruler.point_count > 0;
+    return workspace->measuring.is_open || workspace->stage.settings.ruler.point_count > 0;
 }
 
-static bool wants_circle(const stage *stage, const measuring *measuring)
+static bool wants_circle(const workspace *workspace)
 {
-    return measuring->wants_circle || stage->settings.ruler.point_count == 3;
+    return workspace->measuring.wants_circle || workspace->stage.settings.ruler.point_count == 3;
 }
 
-static void close_tool(stage *stage, measuring *measuring)
+// Drops the ruler, and leaves the tool open or closed.
+static void restart(workspace *workspace, bool opens, bool is_circle)
 {
-    *measuring = (struct measuring){0};
-    stage->settings.ruler.point_count = 0;
-}
-
-static bool is_on(const workspace *workspace, const void *state)
-{
-    return is_open(&workspace->stage, state);
+    workspace->measuring = (measuring){opens, .wants_circle = opens && is_circle};
+    workspace->stage.settings.ruler.point_count = 0;
 }
 
 // Shift asks for a diameter. The key for the other kind of ruler changes over, and does not close.
-static void toggle(workspace *workspace, void *state)
+static void toggle(workspace *workspace)
 {
-    measuring *measuring = state;
-    stage *stage = &workspace->stage;
-    const bool asks_for_circle = workspace->motion.is_shift_held;
-    const bool opens =
-        !is_open(stage, measuring) || wants_circle(stage, measuring) != asks_for_circle;
-    close_tool(stage, measuring);
-    measuring->is_open = opens;
-    measuring->wants_circle = opens && asks_for_circle;
+    const bool is_circle = workspace->motion.is_shift_held;
+    restart(workspace, !is_open(workspace) || wants_circle(workspace) != is_circle, is_circle);
 }
 
-static bool find_aim(const stage *stage, measuring *measuring)
+static bool find_aim(workspace *workspace)
 {
-    const struct stage shown = stage_in_pane(stage, measuring->pane_index);
+    measuring *measuring = &workspace->measuring;
+    const stage shown = stage_in_pane(&workspace->stage, measuring->pane_index);
     const tumble_look look = stage_look(&shown);
     measuring->has_moved = false;
-    return snap_to_model(stage->model, &look, &measuring->pane, measuring->x, measuring->y,
-                         measuring->reach, &measuring->aim);
+    return snap_to_model(shown.model, &look, &measuring->pane, measuring->x, measuring->y,
+                         metric_pointer_reach(&workspace->metric), &measuring->aim);
 }
 
 static bool ruler_has_point(const ruler *ruler, vector point)
 {
     for (size_t i = 0; i < ruler->point_count; i++)
-        if (vector_length(vector_subtract(point, vector_from(ruler->points[i]))) == 0)
+        if (vector_equal(point, vector_from(ruler->points[i])))
             return true;
     return false;
 }
@@ -129,7 +109,7 @@ static void place_point(workspace *workspace, measuring *measuring)
 {
     ruler *next = &measuring->next;
     measuring->is_open = true;
-    measuring->wants_circle = wants_circle(&workspace->stage, measuring);
+    measuring->wants_circle = wants_circle(workspace);
     // The second click of a double click takes the first back.
     if (ruler_has_point(next, measuring->aim)) {
         next->point_count--;
@@ -148,14 +128,11 @@ static void place_point(workspace *workspace, measuring *measuring)
 }
 
 // Clicks are passed on, so that a double click still sets the pivot.
-static bool handle(workspace *workspace, void *state, const input_event *event)
+static bool handle(workspace *workspace, const input_event *event)
 {
-    measuring *measuring = state;
-    stage *stage = &workspace->stage;
-    if (!is_open(stage, measuring))
-        return false;
+    measuring *measuring = &workspace->measuring;
     if (is_key_press(event, INPUT_ESCAPE)) {
-        close_tool(stage, measuring);
+        restart(workspace, false, false);
         return true;
     }
     const bool is_aiming = event->kind == INPUT_MOTION && measuring->next.point_count > 0;
@@ -165,20 +142,19 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     measuring->pane_index = motion_active_index(&workspace->motion);
     measuring->x = event->x;
     measuring->y = event->y;
-    measuring->reach = metric_pointer_reach(&workspace->metric);
     measuring->has_moved = true;
-    if (event->kind == INPUT_CLICK && find_aim(stage, measuring))
+    if (event->kind == INPUT_CLICK && find_aim(workspace))
         place_point(workspace, measuring);
     workspace->wants_frame = true;
     return false;
 }
 
 // A ruler that is being placed ends at the pointer, and hides the finished one.
-static void prepare(const workspace *workspace, void *state, composition *composition)
+void measure_prepare(workspace *workspace, composition *composition)
 {
-    measuring *measuring = state;
+    const measuring *measuring = &workspace->measuring;
     if (measuring->has_moved)
-        find_aim(&workspace->stage, measuring);
+        find_aim(workspace);
     composition->needs_depth |= measuring->is_open;
     if (measuring->next.point_count > 0) {
         ruler *ruler = &composition->ruler;
@@ -187,34 +163,23 @@ static void prepare(const workspace *workspace, void *state, composition *compos
     }
 }
 
-static void run_strip(workspace *workspace, void *state, ui *ui)
+static void run_strip(workspace *workspace, ui *ui)
 {
     // The hint depends on the kind of ruler, and on how many points it has so far.
     static const char *const hints[2][3] = {
         {"Click two points on the model", "Click the second point"},
         {"Click three points on a rim", "Click the second point", "Click the third point"},
     };
-    measuring *measuring = state;
-    stage *stage = &workspace->stage;
-    const bool is_circle = wants_circle(stage, measuring);
+    const bool is_circle = wants_circle(workspace);
     rectangle row;
     const bool closes =
         ui_strip(ui, &row, ui_size(ui, 400), "Measure", "M length   Shift+M diameter");
     const size_t kind = ui_choices(ui, ui_cut_left(&row, ui_size(ui, 160)),
                                    (const char *[]){"Length", "Diameter"}, 2, is_circle);
-    ui_label(ui, row, 0.5, OVERLAY_DIM_COLOR, hints[is_circle][measuring->next.point_count]);
-    if (closes || kind != is_circle) {
-        close_tool(stage, measuring);
-        measuring->is_open = !closes;
-        measuring->wants_circle = !closes && kind;
-    }
+    ui_label(ui, row, 0.5, OVERLAY_DIM_COLOR,
+             hints[is_circle][workspace->measuring.next.point_count]);
+    if (closes || kind != is_circle)
+        restart(workspace, !closes, kind);
 }
 
-const tool measure_tool = {
-    .state_size = sizeof(measuring),
-    .prepare = prepare,
-    .toggle = toggle,
-    .is_on = is_on,
-    .run_strip = run_strip,
-    .handle = handle,
-};
+const tool measure_tool = {is_open, toggle, run_strip, handle};

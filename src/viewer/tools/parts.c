@@ -1,40 +1,15 @@
-// The tree of nodes and parts, in which one row is selected to fold, hide, isolate or frame. First
-// the tree, then what can be done to the selected row, then its details, and last the dock.
-#include "inspect/parts.h"
+// First the tree, then what can be done to the selected row, then its details, and last the dock.
+#include "viewer/tools/parts.h"
+
 #include "math/bounds.h"
 #include "os/memory.h"
 #include "overlay/segment.h"
 #include "stage/units.h"
-#include "viewer/tools/toolbox.h"
 
 #include <assert.h>
 #include <string.h>
 
 enum { MAX_INDENT = 6 };
-
-// The pixels of one image, which are made again only for another image or size.
-typedef struct thumbnail {
-    uint32_t *pixels, side;
-    const struct texture *texture;
-} thumbnail;
-
-typedef struct parts {
-    outline outline;
-    bool *is_folded;  // For each row.
-    uint32_t *listed; // The rows that pass the filter, or without one are not inside a folded row.
-    uint32_t listed_count;
-    bool is_nested;
-    ui_list_state list;     // Its cursor is the place of the selected row in `listed`.
-    bool has_lent_keyboard; // Letters go to the viewer, as after a click on the model.
-    bool is_typing;         // The cursor has not moved since the last letter, so Space types too.
-
-    tumble_bounds *bounds; // One box for each part, or NULL.
-    uint64_t revision;     // The stage's revision when `bounds` was found.
-    uint32_t material;     // The model's material to show, if the selected part has that material.
-    size_t enlarged;       // 1 plus the index of the map that is shown large, or 0.
-    double details_scroll; // The rows of details above the first that shows.
-    thumbnail thumbnails[MAX_MATERIAL_MAPS], large;
-} parts;
 
 // The tree.
 
@@ -196,18 +171,6 @@ typedef struct details {
     uint32_t next_material; // The one that a click on the material's row shows.
 } details;
 
-static const char *or_unnamed(const char *name)
-{
-    return name[0] ? name : "(unnamed)";
-}
-
-static void add_count(sheet *sheet, const char *name, size_t count)
-{
-    if (count > 0)
-        sheet_add_quantity(sheet, (panel_row){name, .color = OVERLAY_DIM_COLOR},
-                           units_format_count(count));
-}
-
 static void add_material(details *details, const tumble_model *model, const part_description *part,
                          uint32_t wanted)
 {
@@ -247,7 +210,7 @@ static void add_maps(details *details, bool has_thumbnails)
     }
 }
 
-static void draw_thumbnail(thumbnail *thumbnail, const material_map *map, rectangle area,
+static void draw_thumbnail(map_preview *thumbnail, const material_map *map, rectangle area,
                            overlay *overlay)
 {
     const uint32_t side = (uint32_t)area.width;
@@ -255,8 +218,8 @@ static void draw_thumbnail(thumbnail *thumbnail, const material_map *map, rectan
         return;
     if (thumbnail->texture != map->texture || thumbnail->side != side) {
         free(thumbnail->pixels);
-        *thumbnail = (struct thumbnail){memory_allocate((size_t)side * side, sizeof(uint32_t)),
-                                        side, map->texture};
+        *thumbnail = (map_preview){memory_allocate((size_t)side * side, sizeof(uint32_t)), side,
+                                   map->texture};
         if (thumbnail->pixels)
             describe_thumbnail(thumbnail->pixels, side, map);
     }
@@ -306,13 +269,12 @@ static void run_details(const stage *stage, parts *parts, ui *ui, rectangle room
     sheet *sheet = &details.sheet;
     sheet_add(sheet, (panel_row){or_unnamed(row->name), row->is_joint ? "joint" : NULL,
                                  .color = OVERLAY_ACCENT_COLOR});
-    add_count(sheet, "Parts", row->part_count > 1 ? row->part_count : 0);
-    add_count(sheet, "Triangles", row->triangle_count);
-    add_count(sheet, "Lines", part.line_count);
-    add_count(sheet, "Points", part.point_count);
+    sheet_add_count(sheet, "Parts", row->part_count > 1 ? row->part_count : 0);
+    sheet_add_count(sheet, "Triangles", row->triangle_count);
+    sheet_add_count(sheet, "Lines", part.line_count);
+    sheet_add_count(sheet, "Points", part.point_count);
     if (!bounds_is_empty(bounds))
-        sheet_add_quantity(sheet, (panel_row){"Size", .color = OVERLAY_DIM_COLOR},
-                           units_format_box(stage->model, ui->overlay, bounds, 3));
+        sheet_add_figure(sheet, "Size", units_format_box(stage->model, ui->overlay, bounds, 3));
     if (part.material_count > 0) {
         add_material(&details, stage->model, &part, parts->material);
         add_maps(&details, has_thumbnails);
@@ -420,9 +382,8 @@ static void run_tree(const stage *stage, parts *parts, ui *ui, rectangle area)
 }
 
 // The tree takes the room that it needs, up to a little over half.
-static void run_dock(workspace *workspace, void *state, ui *ui, rectangle room)
+void parts_run_panel(parts *parts, ui *ui, workspace *workspace, rectangle room)
 {
-    parts *parts = state;
     const stage *stage = &workspace->stage;
     if (!build_tree(parts, stage->model)) {
         ui_label(ui, room, 0.5, OVERLAY_WARNING_COLOR, "Out of memory");
@@ -456,52 +417,22 @@ static void run_dock(workspace *workspace, void *state, ui *ui, rectangle room)
         ui_take_letters(ui);
 }
 
-static bool is_on(const workspace *workspace, const void *state)
+void parts_select(parts *parts, workspace *workspace, const pick_hit *hit)
 {
-    (void)state;
-    return workspace->dock == DOCK_PARTS;
-}
-
-static void toggle(workspace *workspace, void *state)
-{
-    ((parts *)state)->has_lent_keyboard = false;
-    workspace->dock = is_on(workspace, state) ? DOCK_NONE : DOCK_PARTS;
-}
-
-// A click on the model selects a part, and is passed on.
-static bool handle(workspace *workspace, void *state, const input_event *event)
-{
-    parts *parts = state;
-    if (!is_on(workspace, state) || !parts->listed || event->kind != INPUT_CLICK)
-        return false;
-    const stage *stage = &workspace->stage;
-    const pane *pane = motion_active_pane(&workspace->motion);
-    const struct stage shown = stage_in_pane(stage, motion_active_index(&workspace->motion));
-    const tumble_look look = stage_look(&shown);
-    const tumble_ray ray =
-        pane_pick_ray(pane, event->x, event->y, metric_pointer_reach(&workspace->metric) / 2);
-    pick_hit hit;
-    if (!pick(stage->model, &look, &ray, &hit))
-        return false;
+    if (!parts->listed)
+        return;
     uint32_t row = 0;
-    while (parts->outline.rows[row].part != hit.part)
+    while (parts->outline.rows[row].part != hit->part)
         row++;
     reveal_row(parts, row);
-    parts->material = hit.material;
+    parts->material = hit->material;
     notices_announce(&workspace->notices, "Part %s, material %s",
-                     or_unnamed(tumble_model_part(stage->model, hit.part).name),
-                     or_unnamed(tumble_model_material(stage->model, hit.material).name));
-    return false;
+                     or_unnamed(tumble_model_part(workspace->stage.model, hit->part).name),
+                     or_unnamed(tumble_model_material(workspace->stage.model, hit->material).name));
 }
 
-static void prepare(const workspace *workspace, void *state, composition *composition)
+void parts_free(parts *parts)
 {
-    composition->needs_depth |= is_on(workspace, state);
-}
-
-static void release(void *state)
-{
-    parts *parts = state;
     free(parts->outline.rows);
     free(parts->is_folded);
     free(parts->listed);
@@ -509,14 +440,5 @@ static void release(void *state)
     for (size_t i = 0; i < MAX_MATERIAL_MAPS; i++)
         free(parts->thumbnails[i].pixels);
     free(parts->large.pixels);
+    *parts = (struct parts){0};
 }
-
-const tool parts_tool = {
-    .state_size = sizeof(parts),
-    .release = release,
-    .prepare = prepare,
-    .run_dock = run_dock,
-    .toggle = toggle,
-    .is_on = is_on,
-    .handle = handle,
-};

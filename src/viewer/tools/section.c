@@ -1,7 +1,7 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
 #include "math/bounds.h"
 #include "stage/units.h"
-#include "viewer/tools/toolbox.h"
+#include "viewer/tools/tools.h"
 #include "write/decimal.h"
 
 #include <string.h>
@@ -13,8 +13,9 @@ static double *plane_of(workspace *workspace)
     return workspace->stage.settings.look.section;
 }
 
-static bool is_open(const double plane[4])
+static bool is_open(const workspace *workspace)
 {
+    const double *plane = workspace->stage.settings.look.section;
     return plane[0] != 0 || plane[1] != 0 || plane[2] != 0;
 }
 
@@ -53,16 +54,9 @@ static int facing_axis(workspace *workspace)
     return fabs(back[2]) > fabs(back[larger]) ? 2 : larger;
 }
 
-static bool is_on(const workspace *workspace, const void *state)
+static void toggle(workspace *workspace)
 {
-    (void)state;
-    return is_open(workspace->stage.settings.look.section);
-}
-
-static void toggle(workspace *workspace, void *state)
-{
-    (void)state;
-    if (is_open(plane_of(workspace)))
+    if (is_open(workspace))
         memset(plane_of(workspace), 0, sizeof(double[4]));
     else
         aim(workspace, facing_axis(workspace));
@@ -125,11 +119,8 @@ static void drag(workspace *workspace, double dx, double dy)
     slide(workspace, pixels * pane_pixel_size(pane, pane->camera.distance));
 }
 
-static bool handle(workspace *workspace, void *state, const input_event *event)
+static bool handle(workspace *workspace, const input_event *event)
 {
-    (void)state;
-    if (!is_open(plane_of(workspace)))
-        return false;
     if (event->kind == INPUT_DRAG && event->button == INPUT_RIGHT_BUTTON)
         drag(workspace, event->dx, event->dy);
     else if (event->kind == INPUT_WHEEL && event->control)
@@ -143,7 +134,7 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     else if (is_key_press(event, 'o'))
         turn_over(plane_of(workspace));
     else if (is_key_press(event, INPUT_ESCAPE))
-        toggle(workspace, state);
+        toggle(workspace);
     else
         return false;
     return true;
@@ -171,7 +162,7 @@ static void run_slider(workspace *workspace, ui *ui, rectangle area)
         plane[3] = sign * place + 0.0;
 }
 
-static void run_strip(workspace *workspace, void *state, ui *ui)
+static void run_strip(workspace *workspace, ui *ui)
 {
     static const ui_face directions[] = {
         {.label = "X"},
@@ -196,8 +187,7 @@ static void run_strip(workspace *workspace, void *state, ui *ui)
     ui_tooltip(ui, row, "Slide the plane", "[ ] or right drag");
     run_slider(workspace, ui, row);
     if (closes)
-        toggle(workspace, state);
+        toggle(workspace);
 }
 
-const tool section_tool = {
-    .run_strip = run_strip, .toggle = toggle, .is_on = is_on, .handle = handle};
+const tool section_tool = {is_open, toggle, run_strip, handle};
