@@ -13,7 +13,7 @@
 #include "os/file.h"
 #include "os/program.h"
 #include "terminal/terminal.h"
-#include "window/display.h"
+#include "window/desktop.h"
 #include "window/window.h"
 
 #include <errno.h>
@@ -151,7 +151,7 @@ static bool run_on_model(const arguments *arguments, const assets *assets, bool 
 
 static bool run_viewer(const arguments *arguments, const assets *assets, tumble_error *error)
 {
-    if (!display_is_named())
+    if (!desktop_is_named())
         error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                   "there is no display or terminal; use --output FILE.png for a picture");
     else if (window_run(arguments, assets, error))

@@ -1,10 +1,10 @@
 #include "overlay/font.h"
 
+#include "math/blend.h"
 #include "os/fonts.h"
 #include "os/library.h"
 #include "os/memory.h"
 #include "os/thread.h"
-#include "overlay/blend.h"
 
 #include <SDL_ttf.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "overlay/icon.h"
 
 #include "base/text.h"
+#include "math/blend.h"
 #include "os/memory.h"
-#include "overlay/blend.h"
 
 #include <string.h>
 

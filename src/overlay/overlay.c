@@ -8,6 +8,15 @@
 
 #define ELLIPSIS "..."
 
+// Each copy doubles what is filled, at memcpy()'s speed.
+void fill_pixels(uint32_t *pixels, size_t count, uint32_t color)
+{
+    if (count > 0)
+        pixels[0] = color;
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(pixels + done, pixels, MIN(done, count - done) * sizeof *pixels);
+}
+
 void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric)
 {
     *overlay = (struct overlay){
@@ -259,16 +268,15 @@ static rectangle plate_for(const overlay *overlay, double width, size_t row_coun
 
 static rectangle draw_rows(overlay *overlay, rectangle plate, const panel_row *rows, size_t count)
 {
-    const double padding = metric_across(&overlay->metric, 12, 1),
-                 line_height = overlay->metric.line_height;
-    const rectangle inside = {plate.x + padding, plate.y + metric_down(&overlay->metric, 8),
-                              plate.width - 2 * padding, (double)count * line_height};
+    const double padding = metric_across(&overlay->metric, 12, 1);
+    const rectangle first = {plate.x + padding, plate.y + metric_down(&overlay->metric, 8),
+                             plate.width - 2 * padding, overlay->metric.line_height};
     for (size_t i = 0; i < count; i++)
         overlay_row(
             overlay,
-            (rectangle){inside.x, inside.y + (double)i * line_height, inside.width, line_height},
+            (rectangle){first.x, first.y + (double)i * first.height, first.width, first.height},
             &rows[i]);
-    return inside;
+    return (rectangle){first.x, first.y, first.width, (double)count * first.height};
 }
 
 static rectangle place_in_corner(overlay *overlay, overlay_corner corner, double width,
@@ -311,9 +319,7 @@ static overlay_corner balance_corners(const overlay *overlay, overlay_corner cor
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count)
 {
-    const size_t room = overlay_panel_room(overlay, corner);
-    if (row_count > room)
-        row_count = room;
+    row_count = MIN(row_count, overlay_panel_room(overlay, corner));
     if (row_count == 0)
         return (rectangle){0};
     const rectangle size = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);

@@ -108,6 +108,8 @@ typedef struct overlay {
     rectangle legend; // The rows of the channel's legend, which are empty without a legend.
 } overlay;
 
+void fill_pixels(uint32_t *pixels, size_t count, uint32_t color);
+
 // Starts on a new frame, with no items.
 void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric);
 void overlay_free(overlay *overlay);

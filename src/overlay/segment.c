@@ -1,6 +1,7 @@
 #include "overlay/segment.h"
 
-#include "overlay/blend.h"
+#include "math/blend.h"
+#include "math/float4.h"
 
 #include <string.h>
 
@@ -57,28 +58,25 @@ bool segment_place(segment *segment, const pane *pane, const lens *lens, vector 
 
 // Pixels are painted four at a time along a row. The compiler has these vectors for every CPU.
 enum { LANES = 4 };
-typedef float floats __attribute__((vector_size(16)));
-typedef int32_t masks __attribute__((vector_size(16)));
-typedef uint32_t colors __attribute__((vector_size(16)));
 typedef uint16_t channels __attribute__((vector_size(16)));
 
-static inline floats keep(masks mask, floats values)
+static inline float4 keep(int4 mask, float4 values)
 {
-    return (floats)(mask & (masks)values);
+    return (float4)(mask & (int4)values);
 }
 
-static inline floats choose(masks mask, floats if_set, floats if_clear)
+static inline float4 choose(int4 mask, float4 if_set, float4 if_clear)
 {
-    return (floats)((mask & (masks)if_set) | (~mask & (masks)if_clear));
+    return (float4)((mask & (int4)if_set) | (~mask & (int4)if_clear));
 }
 
-static inline floats clamp_to(floats values, float high)
+static inline float4 clamp_to(float4 values, float high)
 {
-    return keep(values > 0, choose(values < high, values, (floats){0} + high));
+    return keep(values > 0, choose(values < high, values, (float4){0} + high));
 }
 
 // Does what blend_pixel() does, with two channels in each multiplication where all four are opaque.
-static inline colors blend_lanes(colors under, uint32_t color, colors opacity)
+static inline uint4 blend_lanes(uint4 under, uint32_t color, uint4 opacity)
 {
     uint64_t halves[2];
     memcpy(halves, &under, sizeof halves);
@@ -90,12 +88,12 @@ static inline colors blend_lanes(colors under, uint32_t color, colors opacity)
         memcpy(&under, pixels, sizeof pixels);
         return under;
     }
-    const colors single = opacity + (opacity >> 7);
+    const uint4 single = opacity + (opacity >> 7);
     const channels weight = (channels)(single | single << 16), rest = 256 - weight;
-    const channels over = (channels)((colors){0} + (color | 0xff000000)), below = (channels)under;
+    const channels over = (channels)((uint4){0} + (color | 0xff000000)), below = (channels)under;
     const channels red_blue = ((over & 255) * weight + (below & 255) * rest) >> 8;
     const channels alpha_green = ((over >> 8) * weight + (below >> 8) * rest) & 0xff00;
-    return (colors)(red_blue | alpha_green);
+    return (uint4)(red_blue | alpha_green);
 }
 
 // What is the same for all of a segment's pixels. Positions are measured from its first end.
@@ -108,47 +106,44 @@ typedef struct brush {
     bool tests_depth;
 } brush;
 
-static inline masks is_behind_model(const brush *brush, floats x, float y, floats model_depth)
+static inline int4 is_behind_model(const brush *brush, float4 x, float y, float4 model_depth)
 {
-    const floats slant = brush->slant_per_x * x + (brush->slant_per_y * y + brush->slant);
-    const masks is_farther = brush->segment->is_perspective
-                                 ? slant * model_depth * (1 + brush->allowance) < 1
-                                 : slant > model_depth + brush->allowance;
+    const float4 slant = brush->slant_per_x * x + (brush->slant_per_y * y + brush->slant);
+    const int4 is_farther = brush->segment->is_perspective
+                                ? slant * model_depth * (1 + brush->allowance) < 1
+                                : slant > model_depth + brush->allowance;
     return is_farther & (model_depth != 0);
 }
 
 // Gives the opacity, from 0 to 255, with which the segment covers each pixel.
-static inline floats coverage(const brush *brush, floats x, float y)
+static inline float4 coverage(const brush *brush, float4 x, float y)
 {
-    const floats along = x * brush->direction_x + y * brush->direction_y;
-    const floats across = x * brush->direction_y - y * brush->direction_x;
-    const floats nearest = clamp_to(along, brush->length);
-    floats distance = (floats)((masks)across & INT32_MAX);
-    if (brush->segment->has_round_ends) {
-        distance = across * across + (along - nearest) * (along - nearest);
-        for (int lane = 0; lane < LANES; lane++)
-            distance[lane] = sqrtf(distance[lane]);
-    }
+    const float4 along = x * brush->direction_x + y * brush->direction_y;
+    const float4 across = x * brush->direction_y - y * brush->direction_x;
+    const float4 nearest = clamp_to(along, brush->length);
+    float4 distance = (float4)((int4)across & INT32_MAX);
+    if (brush->segment->has_round_ends)
+        distance = float4_sqrt(across * across + (along - nearest) * (along - nearest));
     return clamp_to(brush->reach - distance, 1) *
            (brush->opacity + brush->opacity_per_pixel * nearest);
 }
 
 // Paints the first `count` of four pixels, and touches no more than `room` of them.
 static inline void paint_lanes(const brush *brush, const tumble_image *frame, size_t index,
-                               floats x, float y, int count, int room)
+                               float4 x, float y, int count, int room)
 {
-    floats opacity = keep((masks){0, 1, 2, 3} < count, coverage(brush, x, y));
+    float4 opacity = keep((int4){0, 1, 2, 3} < count, coverage(brush, x, y));
     const size_t size = sizeof(uint32_t) * (size_t)room;
     if (brush->tests_depth) {
-        floats depth = {0};
+        float4 depth = {0};
         memcpy(&depth, frame->depth + index, size);
         opacity =
             choose(is_behind_model(brush, x, y, depth), opacity * brush->hidden_opacity, opacity);
     }
-    colors pixels = {0};
+    uint4 pixels = {0};
     memcpy(&pixels, frame->pixels + index, size);
     pixels = blend_lanes(pixels, brush->segment->pen.color,
-                         (colors) __builtin_convertvector(opacity + 0.5f, masks));
+                         (uint4) __builtin_convertvector(opacity + 0.5f, int4));
     memcpy(frame->pixels + index, &pixels, size);
 }
 
@@ -194,16 +189,15 @@ typedef struct interval {
 // Gives the first pixel within `limits` whose centre is not before `position`.
 static inline int pixel_from(double position, interval limits)
 {
-    const double low = limits.first, high = limits.end, edge = position - 0.5;
-    const double above = edge > low ? edge : low, clamped = above < high ? above : high;
+    const double clamped = CLAMP(position - 0.5, (double)limits.first, (double)limits.end);
     const int whole = (int)clamped;
     return whole + (whole < clamped);
 }
 
 static inline interval pixels_between(double a, double b, double margin, interval limits)
 {
-    return (interval){pixel_from((a < b ? a : b) - margin, limits),
-                      pixel_from((a < b ? b : a) + margin, limits)};
+    return (interval){pixel_from(MIN(a, b) - margin, limits),
+                      pixel_from(MAX(a, b) + margin, limits)};
 }
 
 // Paints the run that the segment has in each row.
@@ -238,7 +232,7 @@ static void draw_segment(const overlay *overlay, const segment *segment, interva
         const int end = pixel_from(middle + half_run, columns);
         for (int column = first; column < end; column += LANES) {
             const size_t index = (size_t)row * frame.stride + (size_t)column;
-            const floats x = (floats){0, 1, 2, 3} + (float)(column + 0.5 - from.x);
+            const float4 x = (float4){0, 1, 2, 3} + (float)(column + 0.5 - from.x);
             const int room = all_columns.end - column;
             if (room >= LANES)
                 paint_lanes(&brush, &frame, index, x, (float)y, end - column, LANES);
@@ -267,12 +261,12 @@ static void draw_band(void *context, uint32_t band, uint32_t worker)
     (void)worker;
     const drawing *drawing = context;
     const int top = drawing->rows.first + (int)band * BAND_HEIGHT, bottom = top + BAND_HEIGHT;
-    const interval rows = {top, bottom < drawing->rows.end ? bottom : drawing->rows.end};
+    const interval rows = {top, MIN(bottom, drawing->rows.end)};
     for (size_t i = 0; i < drawing->count; i++) {
         const segment *segment = &drawing->segments[i];
         const double margin = segment->pen.width * drawing->overlay->metric.scale + 1;
         const double a = segment->ends[0].y, b = segment->ends[1].y;
-        if ((a < b ? b : a) + margin > top && (a < b ? a : b) - margin < bottom)
+        if (MAX(a, b) + margin > top && MIN(a, b) - margin < bottom)
             draw_segment(drawing->overlay, segment, drawing->columns, rows);
     }
 }

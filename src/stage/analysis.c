@@ -98,8 +98,7 @@ bool analysis_answers(const analysis *analysis, const analysis_request *request)
     if (request->kind == ANALYSIS_COMPARISON)
         return answered->reference == request->reference;
     const check_settings *a = &answered->limits, *b = &request->limits;
-    const bool has_same_up =
-        vector_length(vector_subtract(vector_from(answered->up), vector_from(request->up))) == 0;
+    const bool has_same_up = vector_equal(vector_from(answered->up), vector_from(request->up));
     return is_same_limit(a->tolerance, b->tolerance) && is_same_limit(a->min_wall, b->min_wall) &&
            is_same_limit(a->max_overhang, b->max_overhang) &&
            (has_same_up || !a->max_overhang.is_set);

@@ -198,8 +198,8 @@ static void draw_ruler_legend(const ruler *ruler, const stage *stage, overlay *o
                        format_length(stage, overlay, length, length));
     const char *const names[] = {"along x", "along y", "along z"};
     for (int axis = 0; axis < 3; axis++)
-        sheet_add_quantity(
-            &legend, (panel_row){names[axis], .color = OVERLAY_DIM_COLOR},
+        sheet_add_figure(
+            &legend, names[axis],
             format_length(stage, overlay, vector_dot(span, axis_direction(axis)), length));
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
 }
@@ -334,11 +334,10 @@ static void draw_check_legend(const analysis *analysis, overlay *overlay)
         sheet_add(&legend, (panel_row){.text = "No triangles"});
 
     const check_settings *check = &analysis->request.limits;
-    char overhangs[64];
-    snprintf(overhangs, sizeof overhangs, "Overhangs past %g%s", check->max_overhang.value,
-             overlay->metric.is_ascii ? " deg" : "°");
+    const quantity overhangs = quantity_format("Overhangs past %g%s", check->max_overhang.value,
+                                               overlay->metric.is_ascii ? " deg" : "°");
     if (check->max_overhang.is_set)
-        add_row(&legend, overhangs,
+        add_row(&legend, overhangs.text,
                 units_format(model, overlay, AREA, "%.5g", report->overhang_area),
                 TUMBLE_COLOR_OVERHANG);
     const quantity walls =
@@ -446,12 +445,11 @@ static double draw_caption(const stage *stage, overlay *overlay, double grid_spa
     const bool is_quad = stage_is_quad(stage);
     const char *name = is_quad ? view_name(&overlay->pane->camera) : "";
     const quantity spacing = units_format(stage->model, overlay, LENGTH, "%g", grid_spacing);
-    char with_grid[sizeof spacing + 32];
-    snprintf(with_grid, sizeof with_grid, is_quad ? "%s, grid %s" : "%sGrid %s", name,
-             spacing.text);
+    const quantity with_grid =
+        quantity_format(is_quad ? "%s, grid %s" : "%sGrid %s", name, spacing.text);
     const bool tells_grid = grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)) &&
-                            has_room_for_caption(overlay, with_grid);
-    const char *caption = tells_grid ? with_grid : name;
+                            has_room_for_caption(overlay, with_grid.text);
+    const char *caption = tells_grid ? with_grid.text : name;
     if (!*caption || !has_room_for_caption(overlay, caption))
         return 0;
     const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "overlay/blend.h"
+#include "math/blend.h"
 #include "render/image.h"
 #include "render/workers.h"
 #include "stage/annotations.h"

@@ -1,6 +1,6 @@
 #include "terminal/canvas.h"
 
-#include "overlay/blend.h"
+#include "math/blend.h"
 #include "terminal/characters.h"
 #include "terminal/graphics.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/console.h"
+#include "overlay/overlay.h"
 #include "terminal/capabilities.h"
 
 // A zeroed struct is ready for canvas_arrange().

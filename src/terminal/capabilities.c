@@ -2,6 +2,9 @@
 
 #include "os/console.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define ASK_FOR_CELL_SIZE "\033[16t"
 #define ASK_FOR_BACKGROUND "\033]11;?\033\\"
 // ssh does not pass COLORTERM on, so set a colour and ask what the terminal made of it.

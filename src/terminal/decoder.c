@@ -1,5 +1,7 @@
 #include "terminal/decoder.h"
 
+#include "overlay/overlay.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>

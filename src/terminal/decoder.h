@@ -3,8 +3,11 @@
 // through.
 #pragma once
 
-#include "overlay/overlay.h"
 #include "viewer/input.h"
+
+#include <stddef.h>
+
+struct text_metric; // Its header is not included, since ncurses has an `overlay` of its own.
 
 enum { ESCAPE = 0x1b };
 
@@ -50,4 +53,4 @@ report decoder_pause(decoder *decoder);
 
 // Turns a key or a mouse report into the viewer's event, and returns false for any other report.
 // The event's time is left for the caller.
-bool event_from_report(const report *report, const text_metric *metric, input_event *event);
+bool event_from_report(const report *report, const struct text_metric *metric, input_event *event);

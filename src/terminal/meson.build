@@ -12,7 +12,7 @@ glib = dependency('glib-2.0', include_type: 'system', required: get_option('term
 has_terminal = desktop != 'windows' and ncurses.found() and chafa.found() and glib.found()
 if has_terminal
   features += 'terminal'
-  program_sources += files('curses_screen.c', 'decoder.c', 'graphics.c', 'session.c', 'tty.c')
+  program_sources += files('decoder.c', 'graphics.c', 'session.c', 'tty.c')
   program_dependencies += [ncurses, chafa, glib]
 else
   program_sources += files('terminal_absent.c')

@@ -5,7 +5,6 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "terminal/canvas.h"
-#include "terminal/curses_screen.h"
 #include "terminal/graphics.h"
 #include "terminal/terminal.h"
 #include "terminal/tty.h"
@@ -16,18 +15,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Keeps the screen in step with a canvas, at the pace that the link and the terminal can take.
-//
-// ssh buffers megabytes, so a write that does not block says little. Each frame therefore ends with
-// a request for a receipt, and no frame is drawn while earlier ones are still on their way.
+typedef struct session {
+    const arguments *arguments;
+    viewer *viewer;
+    tty *tty;
+    capabilities capabilities;
+    canvas canvas;
+    double answer_deadline, last_frame_time;
+    bool has_news;      // The next frame is not just one more step of refinement.
+    bool shows_command; // The last of `commands` shows until the next input.
+    bool is_out_of_memory;
+    string_list commands, messages; // Printed on leaving.
 
-// A zeroed presenter has sent nothing.
-typedef struct presenter {
     cells shown; // What the screen shows. Empty when the screen must be cleared.
     uint64_t shown_picture_hash;
     unsigned kitty_frames;
     int receipts_due;
-} presenter;
+} session;
+
+static void send_text(session *session, const char *text)
+{
+    session->is_out_of_memory |= !tty_send_text(session->tty, text);
+}
+
+// Keeps the screen in step with a canvas, at the pace that the link and the terminal can take.
+//
+// ssh buffers megabytes, so a write that does not block says little. Each frame therefore ends with
+// a request for a receipt, and no frame is drawn while earlier ones are still on their way.
 
 // A terminal that knows these shows all that comes between them at once.
 #define BEGIN_UPDATE "\033[?2026h"
@@ -38,85 +52,58 @@ typedef struct presenter {
 // A frame being shown and another behind it keep a link with a long round trip busy.
 enum { FRAMES_IN_FLIGHT = 2 };
 
-static uint64_t hash_image(const tumble_image *image)
+static bool write_picture(session *session, FILE *stream)
 {
-    uint64_t hash = HASH_START;
-    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
-        hash = hash_step(hash, image->pixels[i]);
-    return hash;
-}
-
-// Two ids take turns, so that the old picture stays until the new one is whole.
-static bool write_kitty(presenter *presenter, FILE *stream, const canvas *canvas)
-{
-    const unsigned id = 1 + presenter->kitty_frames++ % 2;
-    if (!graphics_write_kitty_frame(stream, &canvas->image, canvas->columns, canvas->rows, id))
-        return false;
-    fputs(id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream);
-    return true;
-}
-
-static bool write_picture(presenter *presenter, FILE *stream, canvas *canvas)
-{
+    canvas *canvas = &session->canvas;
     canvas_cut_out_text(canvas);
-    const uint64_t hash = hash_image(&canvas->image);
-    if (hash == presenter->shown_picture_hash)
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < (size_t)canvas->image.width * canvas->image.height; i++)
+        hash = hash_step(hash, canvas->image.pixels[i]);
+    if (hash == session->shown_picture_hash)
         return true;
-    presenter->shown_picture_hash = hash;
+    session->shown_picture_hash = hash;
     fputs(HOME, stream);
-    if (canvas->mode == TERMINAL_KITTY)
-        return write_kitty(presenter, stream, canvas);
-    graphics_write_sixel(stream, &canvas->image);
-    return true;
+    if (canvas->mode == TERMINAL_SIXEL) {
+        graphics_write_sixel(stream, &canvas->image);
+        return true;
+    }
+    // Two ids take turns, so that the old picture stays until the new one is whole.
+    const unsigned id = 1 + session->kitty_frames++ % 2;
+    tty_set_farewell(session->tty, KITTY_DELETE("1") KITTY_DELETE("2"));
+    return graphics_write_kitty_frame(stream, &canvas->image, canvas->columns, canvas->rows, id) &&
+           fputs(id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream) >= 0;
 }
 
-static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas)
+static bool write_frame(session *session, FILE *stream)
 {
-    const cells *cells = &canvas->cells;
-    if (!presenter->shown.items) {
-        if (!cells_reset(&presenter->shown, cells->columns, cells->rows))
+    const cells *cells = &session->canvas.cells;
+    if (!session->shown.items) {
+        if (!cells_reset(&session->shown, cells->columns, cells->rows))
             return false;
         fputs(CLEAR_SCREEN, stream);
     }
-    encode_changes(stream, &presenter->shown, cells);
-    memcpy(presenter->shown.items, cells->items,
+    encode_changes(stream, &session->shown, cells);
+    memcpy(session->shown.items, cells->items,
            (size_t)cells->columns * (size_t)cells->rows * sizeof *cells->items);
-    const bool has_picture = canvas->mode == TERMINAL_SIXEL || canvas->mode == TERMINAL_KITTY;
-    return (!has_picture || write_picture(presenter, stream, canvas)) && !ferror(stream);
+    const terminal_mode mode = session->canvas.mode;
+    return (mode != TERMINAL_SIXEL && mode != TERMINAL_KITTY) || write_picture(session, stream);
 }
 
-// Sends what has changed, if anything has. Returns false when memory runs out.
-static bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
-                           const capabilities *capabilities)
+// Sends what has changed, if anything has.
+static void send_frame(session *session)
 {
-    memory_stream frame;
-    if (!memory_stream_open(&frame))
-        return false;
-    bool is_done = write_frame(presenter, frame.stream, canvas);
+    memory_stream frame = {0};
+    bool is_done = memory_stream_open(&frame) && write_frame(session, frame.stream);
     is_done &= memory_stream_close(&frame);
     if (is_done && frame.size > 0) {
-        is_done = tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, frame.bytes, frame.size) &&
-                  tty_send_text(tty, capabilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT
-                                                                  : END_UPDATE);
-        presenter->receipts_due += capabilities->gives_receipts;
+        const bool asks = session->capabilities.gives_receipts;
+        send_text(session, BEGIN_UPDATE);
+        is_done = tty_send(session->tty, frame.bytes, frame.size);
+        send_text(session, asks ? END_UPDATE ASK_FOR_RECEIPT : END_UPDATE);
+        session->receipts_due += asks;
     }
-    if (canvas->mode == TERMINAL_KITTY)
-        tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));
+    session->is_out_of_memory |= !is_done;
     free(frame.bytes);
-    return is_done;
-}
-
-// Tells whether a frame sent now would be seen without waiting behind others.
-static bool presenter_is_ready(const presenter *presenter, const tty *tty)
-{
-    return !tty_is_sending(tty) && presenter->receipts_due < FRAMES_IN_FLIGHT;
-}
-
-// Has the next frame start from a cleared screen. It also frees the presenter's memory.
-static void presenter_forget_screen(presenter *presenter)
-{
-    cells_free(&presenter->shown);
-    presenter->shown_picture_hash = 0;
 }
 
 // The text that the terminal adds to the viewer's own.
@@ -160,29 +147,10 @@ static void status_draw_command(canvas *canvas, const char *command)
 // mode.
 static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 
-typedef struct session {
-    const arguments *arguments;
-    viewer *viewer;
-    tty *tty;
-    capabilities capabilities;
-    canvas canvas;
-    presenter presenter;
-    double answer_deadline, last_frame_time;
-    bool has_news;      // The next frame is not just one more step of refinement.
-    bool shows_command; // The last of `commands` shows until the next input.
-    bool is_out_of_memory;
-    string_list commands, messages; // Printed on leaving.
-} session;
-
 static void keep_message(void *context, const char *message)
 {
     session *session = context;
     session->is_out_of_memory |= !string_list_add(&session->messages, message, strlen(message));
-}
-
-static void send_text(session *session, const char *text)
-{
-    session->is_out_of_memory |= !tty_send_text(session->tty, text);
 }
 
 // The text goes through the terminal, so that it reaches the clipboard of the machine that the user
@@ -217,7 +185,8 @@ static bool has_input(void *context)
 static void arrange(session *session)
 {
     canvas *canvas = &session->canvas;
-    presenter_forget_screen(&session->presenter);
+    cells_free(&session->shown);
+    session->shown_picture_hash = 0;
     session->has_news = true;
     if (canvas_arrange(canvas, session->arguments, &session->capabilities, console_measure(), 1))
         viewer_resize(session->viewer, canvas->image.width, canvas->image.height, &canvas->metric);
@@ -227,7 +196,7 @@ static void arrange(session *session)
 
 static void start_afresh(session *session)
 {
-    session->presenter.receipts_due = 0;
+    session->receipts_due = 0;
     arrange(session);
 }
 
@@ -254,7 +223,7 @@ static void take_answer(session *session, const report *report)
     if (questions)
         send_text(session, questions);
     else if (report->kind == REPORT_RECEIPT)
-        session->presenter.receipts_due -= session->presenter.receipts_due > 0;
+        session->receipts_due -= session->receipts_due > 0;
     else if (report->kind == REPORT_ATTRIBUTES)
         arrange(session);
 }
@@ -303,8 +272,7 @@ static void draw_frame(session *session, double now)
     status_draw_line(canvas, viewer_title(session->viewer), viewer_is_browsing(session->viewer));
     if (session->shows_command)
         status_draw_command(canvas, session->commands.items[session->commands.count - 1]);
-    session->is_out_of_memory |=
-        !presenter_show(&session->presenter, session->tty, canvas, &session->capabilities);
+    send_frame(session);
     session->has_news = !is_refining;
     session->last_frame_time = now;
 }
@@ -317,7 +285,7 @@ static double update_screen(session *session)
     if (!session->capabilities.has_answered && now < session->answer_deadline)
         return session->answer_deadline - now;
     // The viewer moves on all the same, so the frames that a slow link misses are never drawn.
-    if (!presenter_is_ready(&session->presenter, session->tty))
+    if (tty_is_sending(session->tty) || session->receipts_due >= FRAMES_IN_FLIGHT)
         return fmax(viewer_idle_time(session->viewer), 2 * FRAME_TIME);
 
     if (!viewer_needs_frame(session->viewer))
@@ -380,7 +348,7 @@ bool terminal_run(const arguments *arguments, const assets *assets, tumble_error
 {
     session session = {
         .arguments = arguments,
-        .capabilities = capabilities_from_environment(curses_color_count()),
+        .capabilities = capabilities_from_environment(tty_color_count()),
     };
     const terminal_mode mode = capabilities_mode(&session.capabilities, arguments->terminal_mode);
     const front_end front_end = {
@@ -400,7 +368,7 @@ bool terminal_run(const arguments *arguments, const assets *assets, tumble_error
     session.viewer = viewer_create(&adapted, assets, &front_end, error);
     const bool is_done = session.viewer && run_on_screen(&session, error);
     viewer_destroy(session.viewer);
-    presenter_forget_screen(&session.presenter);
+    cells_free(&session.shown);
     canvas_free(&session.canvas);
     string_list_free(&session.commands);
     string_list_free(&session.messages);

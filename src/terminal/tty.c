@@ -1,9 +1,109 @@
 #include "terminal/tty.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "terminal/curses_screen.h"
+
+#include <curses.h>
+#include <limits.h>
+#include <term.h>
+
+// ncurses gives terminfo, the alternate screen, the line discipline and named keys. It draws
+// nothing, since it has no true colour for each cell and no pictures.
+
+// Esc quits, so a sequence that the network has cut after its first byte is worth a short wait.
+enum { ESCAPE_MILLISECONDS = 100 };
+
+static const struct {
+    int code;
+    int key;
+    // What xterm and its many imitators send, for when TERM names some other terminal.
+    const char *usual;
+} named_keys[] = {
+    {KEY_UP, INPUT_UP, "\033[A"},
+    {KEY_DOWN, INPUT_DOWN, "\033[B"},
+    {KEY_RIGHT, INPUT_RIGHT, "\033[C"},
+    {KEY_LEFT, INPUT_LEFT, "\033[D"},
+    {KEY_HOME, INPUT_HOME, "\033[H"},
+    {KEY_END, INPUT_END, "\033[F"},
+    {KEY_PPAGE, INPUT_PAGE_UP, "\033[5~"},
+    {KEY_NPAGE, INPUT_PAGE_DOWN, "\033[6~"},
+    {KEY_F(2), INPUT_F2, "\033OQ"},
+    {KEY_F(5), INPUT_F5, "\033[15~"},
+    {KEY_BACKSPACE, INPUT_BACKSPACE, "\177"},
+    {KEY_F(12), INPUT_F12, "\033[24~"},
+    {KEY_ENTER, INPUT_ENTER, "\033OM"},
+};
+
+// Servers seldom have the description of a recent terminal, and those all imitate xterm.
+static bool load_description(void)
+{
+    enum { STANDARD_OUTPUT = 1 };
+    int status;
+    return setupterm(NULL, STANDARD_OUTPUT, &status) == OK ||
+           setupterm("xterm-256color", STANDARD_OUTPUT, &status) == OK;
+}
+
+int tty_color_count(void)
+{
+    if (!load_description())
+        return 0;
+    const int count = tigetnum("colors");
+    del_curterm(cur_term);
+    return count;
+}
+
+static SCREEN *open_if_capable(FILE *device)
+{
+    if (!load_description())
+        return NULL;
+    char name[256];
+    snprintf(name, sizeof name, "%s", termname());
+    const bool can_move_cursor = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can_move_cursor ? newterm(name, device, device) : NULL;
+}
+
+static SCREEN *open_screen(FILE *device, tumble_error *error)
+{
+    SCREEN *screen = open_if_capable(device);
+    if (!screen) {
+        error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                  "the terminal that TERM names cannot move its cursor; --print writes one frame");
+        return NULL;
+    }
+    cbreak();
+    noecho();
+    nonl();
+    // Ctrl+S is next to the movement keys, and would freeze the screen.
+    console_stop_flow_control(device);
+    def_prog_mode();
+    nodelay(stdscr, TRUE);
+    keypad(stdscr, TRUE);
+    set_escdelay(ESCAPE_MILLISECONDS);
+    // ncurses reports no drags, and under tmux misreads the other mouse reports.
+    keyok(KEY_MOUSE, FALSE);
+    for (size_t i = 0; i < COUNT_OF(named_keys); i++)
+        define_key(named_keys[i].usual, named_keys[i].code);
+    curs_set(0);
+    return screen;
+}
+
+// Gives a byte, a named key of viewer/input.h, or -1 when nothing is waiting.
+static int read_screen(void)
+{
+    for (int code; (code = getch()) != ERR;) {
+        if (code <= UCHAR_MAX)
+            return code;
+        for (size_t i = 0; i < COUNT_OF(named_keys); i++)
+            if (named_keys[i].code == code)
+                return named_keys[i].key;
+    }
+    return -1;
+}
+
+// The device.
 
 // This asks for drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the
 // last cell of the screen can be written without scrolling.
@@ -16,7 +116,7 @@ static const double PATIENCE = 2;
 
 struct tty {
     FILE *device;
-    curses_screen *screen; // NULL when only answers are read.
+    SCREEN *screen; // NULL when only answers are read.
     bool has_screen, has_ever_answered;
     const char *farewell;
     decoder decoder;
@@ -41,7 +141,7 @@ tty *tty_open_screen(tumble_error *error)
                   "there is no terminal to draw on; --print writes one frame anywhere");
         return NULL;
     }
-    tty->screen = curses_screen_open(tty->device, error);
+    tty->screen = open_screen(tty->device, error);
     if (!tty->screen) {
         tty_close(tty);
         return NULL;
@@ -90,14 +190,9 @@ bool tty_has_input(const tty *tty)
     return news.can_read || news.has_hung_up;
 }
 
-static int read_code(tty *tty)
-{
-    return tty->screen ? curses_screen_read() : console_read_byte(tty->device);
-}
-
 report tty_read(tty *tty)
 {
-    for (int code; (code = read_code(tty)) >= 0;) {
+    for (int code; (code = tty->screen ? read_screen() : console_read_byte(tty->device)) >= 0;) {
         const report report = decoder_feed(&tty->decoder, code);
         tty->has_ever_answered |= report.kind == REPORT_ATTRIBUTES;
         if (report.kind != REPORT_NONE)
@@ -132,7 +227,7 @@ static void say_last_words(tty *tty)
 static void leave_screen(tty *tty)
 {
     say_last_words(tty);
-    curses_screen_leave();
+    endwin();
     tty->has_screen = false;
 }
 
@@ -144,7 +239,10 @@ void tty_suspend(tty *tty)
 
 void tty_resume(tty *tty)
 {
-    curses_screen_enter();
+    // Leaving first makes ncurses set every mode again, which a stop by SIGSTOP calls for.
+    if (!isendwin() && !is_wintouched(stdscr))
+        endwin();
+    refresh();
     tty->has_screen = true;
     tty->decoder = (decoder){0};
     tty->sent = tty->outgoing.count;
@@ -158,7 +256,7 @@ void tty_close(tty *tty)
     if (tty->has_screen)
         leave_screen(tty);
     if (tty->screen)
-        curses_screen_close(tty->screen);
+        delscreen(tty->screen);
     console_close(tty->device, !tty->screen);
     free(tty->outgoing.items);
     free(tty);
@@ -199,7 +297,7 @@ static void ask_terminal(capabilities *capabilities)
 bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error)
 {
     (void)error;
-    *capabilities = capabilities_from_environment(curses_color_count());
+    *capabilities = capabilities_from_environment(tty_color_count());
     if (stream_is_terminal(stdout) && capabilities_mode(capabilities, wanted) != TERMINAL_ASCII &&
         !capabilities->is_multiplexer)
         ask_terminal(capabilities);

@@ -10,6 +10,9 @@
 // every build.
 bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error);
 
+// Gives what terminfo says of TERM.
+int tty_color_count(void);
+
 typedef struct tty tty;
 
 // Takes the whole screen, the keys and the mouse.

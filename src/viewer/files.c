@@ -64,16 +64,21 @@ static double disk_clock(void)
 static const double LOAD_POLL = 0.01, DISK_POLL = 0.25;
 static const double PROGRESS_DELAY = 0.15; // A quicker load shows no progress, and so no flicker.
 
-static bool copy_paths(string_list *list, const char *const *paths, size_t count)
+static bool ask_for(files *files, const char *const *paths, size_t count, arrival_kind kind)
 {
-    string_list_free(list);
-    for (size_t i = 0; i < count; i++) {
-        if (!string_list_add(list, paths[i], strlen(paths[i]))) {
-            string_list_free(list);
-            return false;
-        }
+    string_list_free(&files->waiting);
+    if (!string_list_append(&files->waiting, &(string_list){(char **)paths, .count = count})) {
+        string_list_free(&files->waiting);
+        return false;
     }
+    files->kind = kind;
+    files->loader.task.is_cancelled = true;
     return true;
+}
+
+static bool ask_again(files *files, arrival_kind kind)
+{
+    return ask_for(files, (const char *const *)files->shown.items, files->shown.count, kind);
 }
 
 static void set_title(files *files, const string_list *paths)
@@ -223,14 +228,11 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
     files->variant = arguments->variant;
     files->scene = arguments->scene;
     const text_list given = arguments->files;
-    string_list *waiting = &files->waiting;
     if (given.count == 1 && listing_can_enter(given.items[0]))
         return true;
-    if (given.count > 0)
-        return copy_paths(waiting, given.items, given.count) ? load_waiting(files, NULL, 0, error)
-                                                             : error_out_of_memory(error);
-    return copy_paths(waiting, &assets->sample_files->name, 1)
-               ? load_waiting(files, assets->sample_files, assets->sample_file_count, error)
+    const tumble_memory_file *sample = given.count > 0 ? NULL : assets->sample_files;
+    return ask_for(files, sample ? &sample->name : given.items, MAX(given.count, 1), ARRIVAL_FIRST)
+               ? load_waiting(files, sample, assets->sample_file_count, error)
                : error_out_of_memory(error);
 }
 
@@ -241,8 +243,7 @@ void files_free(files *files)
     free_environment(&files->environment);
     free_environment(&files->loading_environment);
     free_environment(&files->waiting_environment);
-    tumble_model_destroy(files->loader.model);
-    string_list_free(&files->loader.paths);
+    files_refuse(files);
     string_list_free(&files->shown);
     string_list_free(&files->waiting);
     free(files->last_asked);
@@ -258,21 +259,11 @@ bool files_set_variant(files *files, const char *name)
     return number != NO_NAME;
 }
 
-static bool ask_for(files *files, const char *const *paths, size_t path_count, arrival_kind kind)
-{
-    if (!copy_paths(&files->waiting, paths, path_count))
-        return false;
-    files->kind = kind;
-    files->loader.task.is_cancelled = true;
-    return true;
-}
-
 bool files_ask_for_scene(files *files, size_t index)
 {
     snprintf(files->scene_number, sizeof files->scene_number, "#%zu", index + 1);
     files->scene = files->scene_number;
-    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
-                   ARRIVAL_OTHER);
+    return ask_again(files, ARRIVAL_OTHER);
 }
 
 bool files_ask_for(files *files, const char *const *paths, size_t path_count)
@@ -285,15 +276,13 @@ bool files_ask_for(files *files, const char *const *paths, size_t path_count)
 bool files_ask_to_spread(files *files, bool spreads)
 {
     files->spreading = spreads ? SPREAD_ALWAYS : SPREAD_NEVER;
-    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
-                   ARRIVAL_OTHER);
+    return ask_again(files, ARRIVAL_OTHER);
 }
 
 bool files_reload(files *files)
 {
     files->spreading = files->is_spread ? SPREAD_ALWAYS : SPREAD_NEVER;
-    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
-                   ARRIVAL_RELOAD);
+    return ask_again(files, ARRIVAL_RELOAD);
 }
 
 void files_cancel(files *files)
@@ -343,30 +332,32 @@ bool files_step(files *files, int step)
     return files_ask_for(files, (const char *[]){models->items[next].path}, 1);
 }
 
-void files_refuse(arrival *arrival)
+void files_refuse(files *files)
 {
-    tumble_model_destroy(arrival->model);
-    string_list_free(&arrival->paths);
+    tumble_model_destroy(files->loader.model);
+    string_list_free(&files->loader.paths);
+    files->loader.model = NULL;
 }
 
-void files_accept(files *files, arrival *arrival)
+void files_accept(files *files)
 {
+    loader *loader = &files->loader;
     const bool was_a_step =
-        files->last_asked && strcmp(files->last_asked, arrival->paths.items[0]) == 0;
-    files->model = arrival->model;
-    files->is_spread = arrival->is_spread && arrival->paths.count > 1;
-    set_title(files, &arrival->paths);
+        files->last_asked && strcmp(files->last_asked, loader->paths.items[0]) == 0;
+    files->model = loader->model;
+    loader->model = NULL;
+    files->is_spread = loader->options.flags & TUMBLE_LOAD_SPREAD && loader->paths.count > 1;
+    set_title(files, &loader->paths);
     free(files->last_asked);
     files->last_asked = NULL;
-    if (files->is_sample) {
-        string_list_free(&arrival->paths);
+    if (files->is_sample)
         return;
-    }
     string_list_free(&files->shown);
-    files->shown = arrival->paths;
-    if (arrival->kind != ARRIVAL_RELOAD)
+    files->shown = loader->paths;
+    loader->paths = (string_list){0};
+    if (files->kind != ARRIVAL_RELOAD)
         files->knows_place = false;
-    if (arrival->kind != ARRIVAL_RELOAD && !was_a_step)
+    if (files->kind != ARRIVAL_RELOAD && !was_a_step)
         listing_note_recent(files_first_path(files));
 
     // A file that changed while it was being read may be newer than the model.
@@ -374,19 +365,6 @@ void files_accept(files *files, arrival *arrival)
     const bool is_stale =
         stamp.last_changed > files->load_start_on_disk && stamp.last_changed <= disk_clock();
     files->loaded_stamp = files->polled_stamp = is_stale ? 0 : stamp.hash;
-}
-
-static files_news finish_load(files *files, arrival *arrival, tumble_error *error)
-{
-    *arrival = (struct arrival){files->loader.model, files->loader.paths, files->kind,
-                                files->loader.options.flags & TUMBLE_LOAD_SPREAD};
-    *error = files->loader.error;
-    const bool is_still_wanted = !files->loader.task.is_cancelled;
-    files->loader = (loader){0};
-    if (arrival->model && is_still_wanted)
-        return FILES_ARRIVAL;
-    files_refuse(arrival);
-    return is_still_wanted ? FILES_FAILURE : FILES_QUIET;
 }
 
 // A change must have stood for a whole poll, so that a file is not read while it is being written.
@@ -403,13 +381,14 @@ static void poll_disk(files *files)
     files->polled_stamp = stamp;
 }
 
-files_news files_advance(files *files, double now, arrival *arrival, tumble_error *error)
+files_news files_advance(files *files, double now, tumble_error *error)
 {
     files->now = now;
     if (task_poll(&files->loader.task)) {
-        const files_news news = finish_load(files, arrival, error);
-        if (news != FILES_QUIET)
-            return news;
+        *error = files->loader.error;
+        if (!files->loader.task.is_cancelled)
+            return files->loader.model ? FILES_ARRIVAL : FILES_FAILURE;
+        files_refuse(files);
     }
     if (!files_is_loading(files) && files->waiting.count == 0 && now >= files->next_poll)
         poll_disk(files);

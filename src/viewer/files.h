@@ -70,14 +70,6 @@ typedef struct files {
     double next_poll;
 } files;
 
-// A model that has just loaded. Pass it to files_accept() or files_refuse().
-typedef struct arrival {
-    tumble_model *model;
-    string_list paths;
-    arrival_kind kind;
-    bool is_spread;
-} arrival;
-
 typedef enum files_news { FILES_QUIET, FILES_PROGRESS, FILES_ARRIVAL, FILES_FAILURE } files_news;
 
 // Starts to load the files of `arguments`, which must last, or else the sample. A folder
@@ -86,13 +78,13 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
                  tumble_error *error);
 void files_free(files *files);
 
-// Fills in `arrival` or `error` when the news says so.
-files_news files_advance(files *files, double now, arrival *arrival, tumble_error *error);
+// On FILES_ARRIVAL the loader has a model, which files_accept() or files_refuse() must take.
+files_news files_advance(files *files, double now, tumble_error *error);
 double files_next_time(const files *files);
 
-// Puts the arrival on show. The caller has disposed of the model that was on show.
-void files_accept(files *files, arrival *arrival);
-void files_refuse(arrival *arrival);
+// Puts the loader's model on show. The caller has disposed of the model that was on show.
+void files_accept(files *files);
+void files_refuse(files *files);
 
 // Loads these paths in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);

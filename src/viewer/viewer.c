@@ -1,7 +1,6 @@
 #include "viewer/viewer.h"
 
 #include "base/error.h"
-#include "overlay/blend.h"
 #include "viewer/actions.h"
 #include "viewer/workspace.h"
 
@@ -345,25 +344,26 @@ static void announce_arrival(viewer *viewer, arrival_kind kind)
         notices_announce(notices, "%zu clip%s: Space plays", clip_count, clip_count > 1 ? "s" : "");
 }
 
-static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
+static bool show_arrival(viewer *viewer, tumble_error *error)
 {
+    const arrival_kind kind = viewer->files.kind;
     workspace *workspace = &viewer->workspace;
     settings settings = workspace->stage.settings;
-    if (arrival->kind == ARRIVAL_OTHER)
+    if (kind == ARRIVAL_OTHER)
         forget_model(&settings, viewer->arguments->files.count + viewer->files.shown.count == 0);
     char clip_number[CLIP_NUMBER_SIZE];
-    if (arrival->kind == ARRIVAL_RELOAD)
+    if (kind == ARRIVAL_RELOAD)
         stage_note_clip(&workspace->stage, &settings, clip_number);
     stage stage;
-    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments->renderer.threads,
-                    error)) {
-        files_refuse(arrival);
+    if (!stage_open(&stage, viewer->files.loader.model, &settings,
+                    viewer->arguments->renderer.threads, error)) {
+        files_refuse(&viewer->files);
         return false;
     }
     if (!stage_follow_flags(&stage, error))
         notices_warn(&workspace->notices, "%s", error->message);
     stage.settings.animation = NULL;
-    if (arrival->kind == ARRIVAL_RELOAD) {
+    if (kind == ARRIVAL_RELOAD) {
         stage_hide_alike(stage.hidden_parts, stage.model, &workspace->stage);
         stage_refresh(&stage);
         stage.camera = MIN(workspace->stage.camera, tumble_model_camera_count(stage.model));
@@ -372,7 +372,7 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     const bool is_revision =
         viewer->files.shown.count > 0 && stage_resembles(&stage, &workspace->stage);
     // A walk goes on in a revision, but another model may be no place to walk in.
-    if (arrival->kind == ARRIVAL_OTHER && !is_revision)
+    if (kind == ARRIVAL_OTHER && !is_revision)
         stage.settings.is_walking = viewer->arguments->settings.is_walking;
     stage.revision = workspace->stage.revision + 1;
     background_leave_stage(&viewer->background);
@@ -382,20 +382,20 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     workspace->stage = stage;
     viewer->frames.model = NULL;
     background_destroy_model(&viewer->background, viewer->files.model);
-    files_accept(&viewer->files, arrival);
+    files_accept(&viewer->files);
     if (settings.detail != DETAIL_FULL)
         background_build_detail(&viewer->background, &workspace->stage);
 
-    playback_start(workspace, arrival->kind == ARRIVAL_RELOAD ? workspace->motion.is_playing
-                                                              : !settings.time.is_set);
+    playback_start(workspace,
+                   kind == ARRIVAL_RELOAD ? workspace->motion.is_playing : !settings.time.is_set);
     notices_show_warnings(&workspace->notices, stage.model);
-    if (arrival->kind == ARRIVAL_RELOAD) {
+    if (kind == ARRIVAL_RELOAD) {
         if (workspace->notices.message_until == 0)
             viewer_announce(viewer, "Reloaded");
         return true;
     }
     bar_wake(&viewer->bar);
-    announce_arrival(viewer, arrival->kind);
+    announce_arrival(viewer, kind);
     motion_keep_cameras(&workspace->motion);
     make_room(viewer);
     if (!is_revision)
@@ -408,13 +408,12 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
 
 static void take_news_of_files(viewer *viewer)
 {
-    arrival arrival;
     tumble_error error;
-    const files_news news = files_advance(&viewer->files, viewer->now, &arrival, &error);
+    const files_news news = files_advance(&viewer->files, viewer->now, &error);
     if (news != FILES_QUIET)
         viewer_request_frame(viewer);
     const bool has_failed =
-        news == FILES_FAILURE || (news == FILES_ARRIVAL && !show_arrival(viewer, &arrival, &error));
+        news == FILES_FAILURE || (news == FILES_ARRIVAL && !show_arrival(viewer, &error));
     if (has_failed && viewer->files.model)
         notices_warn(&viewer->workspace.notices, "%s; kept the model on show", error.message);
     else if (has_failed && (viewer->front_end.shows_failure || viewer->gallery.thumbnails))

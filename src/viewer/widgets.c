@@ -83,7 +83,8 @@ bool ui_is_hovered(const ui *ui, rectangle area)
     return ui->has_pointer && is_within_reach(ui) && rectangle_contains(area, ui->x, ui->y);
 }
 
-bool ui_is_held(const ui *ui, rectangle area)
+// Tells whether the left button went down in the area, and is still down.
+static bool is_held(const ui *ui, rectangle area)
 {
     return ui->is_pressed && is_within_reach(ui) &&
            rectangle_contains(area, ui->press_x, ui->press_y);
@@ -91,7 +92,7 @@ bool ui_is_held(const ui *ui, rectangle area)
 
 bool ui_take_click(ui *ui, rectangle area)
 {
-    if (ui->event.kind != INPUT_BUTTON_UP || !ui_is_held(ui, area) || !ui_is_hovered(ui, area))
+    if (ui->event.kind != INPUT_BUTTON_UP || !is_held(ui, area) || !ui_is_hovered(ui, area))
         return false;
     ui->is_pressed = false;
     take(ui);
@@ -391,12 +392,12 @@ void ui_scroll_bar(ui *ui, rectangle track, double *scroll, double room, double 
     const double last = fmax(count - room, 0);
     const double length =
         fmin(fmax(track.height * room / fmax(count, 1), ui_row(ui)), track.height);
-    if (ui_is_held(ui, track))
+    if (is_held(ui, track))
         *scroll = last * (ui->y - track.y - length / 2) / fmax(track.height - length, 1);
     *scroll = fmax(fmin(*scroll, last), 0);
     if (last == 0)
         return;
-    const bool is_lit = ui_is_hovered(ui, track) || ui_is_held(ui, track);
+    const bool is_lit = ui_is_hovered(ui, track) || is_held(ui, track);
     rectangle thumb = inset(track, metric_down(&ui->overlay->metric, 3), 0);
     thumb.y += (track.height - length) * *scroll / last;
     thumb.height = length;
@@ -654,7 +655,7 @@ bool ui_slider(ui *ui, rectangle area, double *value, double least, double most)
     ui_cover(ui, area);
     const double knob = ui_size(ui, 8);
     const rectangle track = inset(area, knob / 2, 0);
-    const bool moves = ui_is_held(ui, area) &&
+    const bool moves = is_held(ui, area) &&
                        (ui->event.kind == INPUT_BUTTON_DOWN || ui->event.kind == INPUT_MOTION);
     if (moves)
         *value = least + (most - least) * fmin(fmax((ui->x - track.x) / track.width, 0), 1);

@@ -100,8 +100,6 @@ rectangle ui_cut_left(rectangle *area, double width);
 rectangle ui_cut_right(rectangle *area, double width);
 
 bool ui_is_hovered(const ui *ui, rectangle area);
-// Tells whether the left button went down in the area, and is still down.
-bool ui_is_held(const ui *ui, rectangle area);
 // Each of these takes the event if it is that click or key. `key` is as in input.h.
 bool ui_take_click(ui *ui, rectangle area);
 bool ui_take_key(ui *ui, uint32_t key);

@@ -1,9 +1,15 @@
 // What each system's desktop does in its own way. linux.c, macos.c and windows.c each define these.
 #pragma once
 
-#include "window/sdl.h"
+#include "os/library.h"
 
+#include <SDL.h>
 #include <tumble/common.h>
+
+// SDL brings in some fifty libraries, which would double the time of a run that needs no window. So
+// display_open() loads it, and SDL_Init(x) is written SDL(Init)(x).
+extern library *sdl_library;
+#define SDL(name) LIBRARY_FUNCTION(sdl_library, SDL_##name)
 
 static const double ORDINARY_DOTS_AN_INCH = 96;
 

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "os/clock.h"
 #include "os/memory.h"
-#include "window/desktop.h"
 
 #include <tumble/render.h>
 
@@ -24,11 +23,6 @@ static bool fail(tumble_error *error)
 {
     return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot use the display: %s",
                      SDL(GetError)());
-}
-
-bool display_is_named(void)
-{
-    return desktop_is_named();
 }
 
 // Some of the screen is left for the window's frame and title bar.
@@ -263,10 +257,4 @@ void display_end_frame(display *display)
     SDL(UnlockTexture)(display->texture);
     SDL(RenderCopy)(display->renderer, display->texture, NULL, NULL);
     SDL(RenderPresent)(display->renderer);
-}
-
-void display_toggle_full_screen(display *display)
-{
-    const bool is_full = SDL(GetWindowFlags)(display->window) & SDL_WINDOW_FULLSCREEN;
-    SDL(SetWindowFullscreen)(display->window, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
 }

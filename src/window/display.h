@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "window/sdl.h"
-
-#include <tumble/common.h>
+#include "window/desktop.h"
 
 typedef struct display {
     SDL_Window *window;
@@ -23,9 +21,6 @@ typedef struct display {
     bool is_quick; // One of those frames took less time to present than it would have to compare.
 } display;
 
-// Tells whether the environment names a display, which may still not answer.
-bool display_is_named(void);
-
 // Unless `is_size_exact`, the size grows with the display's scale and is kept within the screen.
 // Call display_close() whether or not it succeeds.
 bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
@@ -41,5 +36,3 @@ uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *er
 void display_end_frame(display *display);
 // Has the next frame presented whole, as when the window has been uncovered.
 void display_forget_frame(display *display);
-
-void display_toggle_full_screen(display *display);

@@ -7,7 +7,6 @@
 #include "overlay/font.h"
 #include "viewer/input.h"
 #include "viewer/viewer.h"
-#include "window/desktop.h"
 #include "window/display.h"
 
 #include <stdio.h>
@@ -172,7 +171,9 @@ static void report(void *context, const char *message)
 
 static void toggle_full_screen(void *context)
 {
-    display_toggle_full_screen(&((window *)context)->display);
+    SDL_Window *own = ((window *)context)->display.window;
+    const bool is_full = SDL(GetWindowFlags)(own) & SDL_WINDOW_FULLSCREEN;
+    SDL(SetWindowFullscreen)(own, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
 }
 
 static bool has_input(void *context)
@@ -248,8 +249,8 @@ static bool fit(window *window, tumble_error *error)
     if (!display_fit(display, error))
         return false;
     const text_metric metric = font_metric(window->font, display->scale);
-    metric.width(metric.context,
-                 " "); // The font then loads while the model does, and not after it.
+    // The font then loads while the model does, and not after it.
+    metric.width(metric.context, " ");
     viewer_resize(window->viewer, display->width, display->height, &metric);
     return true;
 }
@@ -291,14 +292,9 @@ static double update(window *window, tumble_error *error)
     return fmax(0, fmax(now + viewer_idle_time(viewer), window->next_refresh) - clock_seconds());
 }
 
-static bool has_ended(const window *window)
-{
-    return window->is_closed || viewer_has_ended(window->viewer);
-}
-
 static bool run(window *window, tumble_error *error)
 {
-    while (!has_ended(window)) {
+    while (!window->is_closed && !viewer_has_ended(window->viewer)) {
         const double sleep = update(window, error);
         if (sleep < 0)
             return false;

@@ -2,7 +2,7 @@
 #include "support/random.h"
 #include "support/test.h"
 
-#include "overlay/blend.h"
+#include "math/blend.h"
 #include "overlay/font.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"

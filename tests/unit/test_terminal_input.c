@@ -1,3 +1,4 @@
+#include "overlay/overlay.h"
 #include "support/random.h"
 #include "support/test.h"
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "load/formats.h"
 #include "os/file.h"
+#include "stage/units.h"
 
 #include <stdio.h>
 
@@ -48,9 +49,9 @@ static void read_entries(gallery *gallery, const char *name)
     char wanted[PATH_SIZE];
     snprintf(wanted, sizeof wanted, "%s", name);
     if (gallery->shows_recent)
-        listing_read_recent(&gallery->listing);
+        listing_read_recent(&gallery->listing, true);
     else
-        listing_read(&gallery->listing, gallery->folder);
+        listing_read(&gallery->listing, gallery->folder, true);
     thumbnails_refresh(gallery->thumbnails);
     apply_filter(gallery);
     for (size_t tile = 0; tile < gallery->shown.count; tile++) {
@@ -126,7 +127,6 @@ bool gallery_open(gallery *gallery, const arguments *arguments, const char *path
 static void clear_marks(gallery *gallery)
 {
     name_table_free(&gallery->marked_paths);
-    gallery->marked_paths = (name_table){0};
     gallery->is_marked.count = gallery->mark_count = 0;
 }
 
@@ -553,16 +553,14 @@ static void draw_status(const gallery *gallery, ui *ui, rectangle strip, const c
     size_t models = 0;
     for (size_t i = 0; i < gallery->shown.count; i++)
         models += !entry_at(gallery, i)->is_folder;
-    char text[64];
-    if (gallery->mark_count > 0)
-        snprintf(text, sizeof text, "%zu marked", gallery->mark_count);
-    else if (models == 0 && gallery->shown.count > 0)
-        snprintf(text, sizeof text, "%zu folder%s", gallery->shown.count,
-                 gallery->shown.count == 1 ? "" : "s");
-    else
-        snprintf(text, sizeof text, "%zu model%s", models, models == 1 ? "" : "s");
-    const double width = overlay_text_width(ui->overlay, text) + ui_size(ui, 2 * EDGE);
-    ui_label(ui, ui_cut_left(&strip, width), 0, OVERLAY_TEXT_COLOR, text);
+    const size_t shown = models ? models : gallery->shown.count;
+    const quantity count =
+        gallery->mark_count > 0
+            ? quantity_format("%zu marked", gallery->mark_count)
+            : quantity_format("%zu %s%s", shown, shown == models ? "model" : "folder",
+                              shown == 1 ? "" : "s");
+    const double width = overlay_text_width(ui->overlay, count.text) + ui_size(ui, 2 * EDGE);
+    ui_label(ui, ui_cut_left(&strip, width), 0, OVERLAY_TEXT_COLOR, count.text);
     const char *hint = metric_has_cells(&ui->overlay->metric)
                            ? "Enter opens, Tab marks, Backspace goes up"
                            : "Click a model to open it, or tick several";

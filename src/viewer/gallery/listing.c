@@ -68,7 +68,7 @@ static bool visit_packed(void *context, const char *name, size_t length)
     return add(lister->listing, lister->folder, name, false);
 }
 
-static bool read_folder(listing *listing, const char *folder, bool wants_folders)
+bool listing_read(listing *listing, const char *folder, bool wants_folders)
 {
     listing_free(listing);
     lister lister = {listing, folder, wants_folders};
@@ -80,17 +80,12 @@ static bool read_folder(listing *listing, const char *folder, bool wants_folders
     return is_read;
 }
 
-bool listing_read(listing *listing, const char *folder)
-{
-    return read_folder(listing, folder, true);
-}
-
 bool listing_read_beside(listing *listing, const char *model)
 {
     char folder[PATH_SIZE];
     if (!load_find_archive(model, folder))
         snprintf(folder, sizeof folder, "%.*s", path_folder_length(model), model);
-    return read_folder(listing, folder, false);
+    return listing_read(listing, folder, false);
 }
 
 // One model in several formats is still one model.
@@ -99,7 +94,7 @@ bool listing_can_enter(const char *path)
     if (file_kind(path) != ENTRY_FILE || !path_has_extension(path, ".zip"))
         return file_kind(path) == ENTRY_FOLDER;
     listing models = {0};
-    listing_read(&models, path);
+    listing_read(&models, path, true);
     bool has_several = false;
     for (size_t i = 1; i < models.count && !has_several; i++) {
         const char *a = path_file_name(models.items[0].name),
@@ -118,7 +113,7 @@ static bool find_recent_file(char path[PATH_SIZE])
     return folder_of_user(FOLDER_STATE, "/tumble/recent", path);
 }
 
-static bool read_recent(listing *listing, bool only_existing)
+bool listing_read_recent(listing *listing, bool only_existing)
 {
     listing_free(listing);
     char path[PATH_SIZE], archive[PATH_SIZE];
@@ -137,11 +132,6 @@ static bool read_recent(listing *listing, bool only_existing)
     return has_memory;
 }
 
-bool listing_read_recent(listing *listing)
-{
-    return read_recent(listing, true);
-}
-
 void listing_note_recent(const char *model)
 {
     char path[PATH_SIZE], archive[PATH_SIZE], real[PATH_SIZE], failed[PATH_SIZE];
@@ -150,7 +140,7 @@ void listing_note_recent(const char *model)
     listing before = {0};
     const bool is_ready = file_real_path(is_packed ? archive : model, real) &&
                           path_append(real, inner, strlen(inner)) && !strchr(real, '\n') &&
-                          find_recent_file(path) && read_recent(&before, false) &&
+                          find_recent_file(path) && listing_read_recent(&before, false) &&
                           folder_make_parents(path, true, failed);
     FILE *file = is_ready ? fopen(path, "w") : NULL;
     if (file) {
