@@ -180,7 +180,7 @@ static void a_tooltip_keeps_clear_of_the_timeline(void **state)
     const rectangle style = area_of_icon(viewing, ICON_CUBE);
     viewing_move(viewing, style.x + 8, style.y);
     const rectangle key = viewing_area_of(viewing, "Tab");
-    assert_true(key.y + key.height < VIEW_HEIGHT - bar_height(&VIEWING_METRIC, true));
+    assert_true(key.y + key.height < VIEW_HEIGHT - bar_height(&viewer->workspace));
 }
 
 static void the_menu_ticks_an_open_tool_and_closes_it(void **state)
