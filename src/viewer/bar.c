@@ -1,5 +1,6 @@
-#include "viewer/bar.h"
-
+// The bar of buttons and menus at the foot of a window, and a clip's timeline. The buttons come
+// from the table of actions. The bar shows while the pointer moves, and fades when the pointer
+// rests.
 #include "stage/units.h"
 #include "viewer/actions.h"
 
@@ -10,21 +11,22 @@ static const double AWAKE_SECONDS = 2.5, FADE_SECONDS = 0.3;
 // In an ordinary display's pixels.
 enum { ROW = 28, PADDING = 4, MARGIN = 10, GROUP_GAP = 9, CLIP_WIDTH = 170, TOOLTIP_ROOM = 30 };
 
-static double opacity_now(const bar *bar)
+static double opacity_now(const bar *bar, double now)
 {
-    return bar->is_in_use ? 1 : fmin(fmax(1 + (bar->fades_at - bar->now) / FADE_SECONDS, 0), 1);
+    return bar->is_in_use ? 1 : fmin(fmax(1 + (bar->fades_at - now) / FADE_SECONDS, 0), 1);
 }
 
-void bar_wake(bar *bar)
+void bar_wake(viewer *viewer)
 {
-    bar->fades_at = bar->now + AWAKE_SECONDS;
+    viewer->bar.fades_at = viewer->now + AWAKE_SECONDS;
 }
 
-double bar_next_time(const bar *bar)
+double bar_next_time(const viewer *viewer)
 {
-    if (opacity_now(bar) != bar->opacity)
-        return bar->now;
-    return bar->opacity > 0 && !bar->is_in_use ? fmax(bar->fades_at, bar->now) + 0.01 : INFINITY;
+    const bar *bar = &viewer->bar;
+    if (opacity_now(bar, viewer->now) != bar->opacity)
+        return viewer->now;
+    return bar->opacity > 0 && !bar->is_in_use ? fmax(bar->fades_at, viewer->now) + 0.01 : INFINITY;
 }
 
 static bool has_timeline(const workspace *workspace)
@@ -269,7 +271,7 @@ void bar_run(viewer *viewer)
     bar *bar = &viewer->bar;
     bar->is_in_use = ui->focus == FOCUS_MENU || ui->is_pressed || ui_is_hovered(ui, ui->toolbar);
     if (overlay->frame.pixels)
-        bar->opacity = opacity_now(bar);
+        bar->opacity = opacity_now(bar, viewer->now);
     overlay_fade(overlay, first_item, bar->opacity);
     if (bar->opacity == 0)
         overlay->items.count = first_item;

@@ -2,13 +2,19 @@
 #pragma once
 
 #include "viewer/background.h"
-#include "viewer/bar.h"
 #include "viewer/export.h"
 #include "viewer/frames.h"
 #include "viewer/gallery/gallery.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
 #include "viewer/tools/tools.h"
+
+// Zero is a bar that has faded.
+typedef struct bar {
+    double fades_at; // In seconds, on the viewer's clock.
+    bool is_in_use;
+    double opacity; // From 0 to 1, as the last frame drew the bar.
+} bar;
 
 typedef struct viewer {
     front_end front_end;
@@ -40,3 +46,14 @@ void viewer_browse(viewer *viewer);
 // These take the view elsewhere, as a command or as a picture.
 void share_command(viewer *viewer);
 void share_picture(viewer *viewer);
+
+// Shows the bar for a few seconds.
+void bar_wake(viewer *viewer);
+// Gives the pixels that the bar takes at the foot of the frame.
+double bar_height(const workspace *workspace);
+// Keeps other panels clear of the bar and its tooltips, even while they are hidden. Call this
+// before the panels are drawn.
+void bar_reserve(const workspace *workspace, overlay *overlay);
+void bar_run(viewer *viewer);
+// Gives the time at which the bar next needs a frame, or infinity.
+double bar_next_time(const viewer *viewer);

@@ -122,7 +122,7 @@ static void move_clock(viewer *viewer, double now)
         viewer->now = viewer->workspace.motion.now = viewer->files.load_start = now;
     viewer->has_clock = true;
     playback_advance(&viewer->workspace, fmax(now - viewer->now, 0));
-    viewer->gallery.now = viewer->bar.now = viewer->now = fmax(viewer->now, now);
+    viewer->gallery.now = viewer->now = fmax(viewer->now, now);
     motion_advance(&viewer->workspace.motion, viewer->now);
     notices_advance(&viewer->workspace.notices, viewer->now);
 }
@@ -223,7 +223,7 @@ static bool offer_to_widgets(viewer *viewer, const input_event *event)
     if (event->kind == INPUT_KEY_UP || viewer->pointer.button)
         return false;
     if (event->kind != INPUT_KEY_DOWN)
-        bar_wake(&viewer->bar);
+        bar_wake(viewer);
     viewer->has_called_bar |= event->kind == INPUT_MOTION && !viewer->gallery.is_open &&
                               event->y > workspace->motion.height - bar_height(workspace);
     const bool was_over_panel = ui->is_over_panel;
@@ -394,7 +394,7 @@ static bool show_arrival(viewer *viewer, tumble_error *error)
             viewer_announce(viewer, "Reloaded");
         return true;
     }
-    bar_wake(&viewer->bar);
+    bar_wake(viewer);
     announce_arrival(viewer, kind);
     motion_keep_cameras(&workspace->motion);
     make_room(viewer);
@@ -460,7 +460,7 @@ static bool has_changed(const workspace *workspace)
 
 static double next_time_of_bar(const viewer *viewer)
 {
-    return has_bar(viewer) ? bar_next_time(&viewer->bar) : INFINITY;
+    return has_bar(viewer) ? bar_next_time(viewer) : INFINITY;
 }
 
 // Nothing that the gallery hides asks for a frame.
