@@ -14,8 +14,28 @@ INLINE void paint_lanes(lookup_queue *queue, const frame *frame, stamp *stamp, i
                        material->is_tinted ? LOOKUP_PRODUCT : 0, &stamp->color);
 }
 
+// Returns the batch's map if one simple map gives all its stamps all of their colour, or else NULL.
+static const sampler *sole_map(const batch *batch)
+{
+    const int32_t key = batch->stamps[0].keys[0];
+    ints differences = splat_int(0);
+    for (uint32_t i = 0; i < batch->count; i++)
+        differences |= batch->stamps[i].keys ^ key;
+    const draw_material *material = material_of_key(batch->frame, key);
+    const sampler *map = &material->color_map;
+    return !any(has_bits(differences, -1)) && key & KEY_IS_TEXTURED && map->mipmap &&
+                   map->is_simple && !material->is_tinted
+               ? map
+               : NULL;
+}
+
 static void paint_textures(batch *batch)
 {
+    const sampler *map = sole_map(batch);
+    if (map) {
+        paint_run(map, batch->stamps, batch->count);
+        return;
+    }
     const frame *frame = batch->frame;
     lookup_queue queue;
     queue.count = 0;

@@ -230,10 +230,12 @@ INLINE void prefetch_texels(const lookup *lookup)
     prefetch_corners(texels, &lookup->coarser);
 }
 
-// Addresses that were only just stored are slow to read back, so prefetching lags a little.
+// Addresses that were only just stored are slow to read back, so prefetching lags by this many
+// lookups.
+enum { LAG = 3 };
+
 NOINLINE void plan_lookups(request *first, const request *end)
 {
-    enum { LAG = 3 };
     for (request *request = first; request < end; request++) {
         if (__builtin_expect(request->sampler->is_simple, 1))
             plan_lookup(&request->lookup, request->sampler, true);
@@ -298,4 +300,25 @@ void make_lookups(lookup_queue *queue)
     plan_lookups(requests, end);
     fetch_texels(requests, end);
     queue->count = 0;
+}
+
+void paint_run(const sampler *color_map, stamp *stamps, uint32_t count)
+{
+    assert(color_map->is_simple && count <= BATCH_SIZE);
+    const sampler sampler =
+        *color_map; // A copy, which the compiler knows that no store can change.
+    lookup lookups[BATCH_SIZE];
+    for (uint32_t i = 0; i < count; i++)
+        find_footprint(&lookups[i], &sampler, &stamps[i].uv, true, true);
+    for (uint32_t i = 0; sampler.demand && i < count; i++)
+        count_demand(&sampler, &lookups[i].footprint, mask_from_bits(ALL_LANES));
+    for (uint32_t i = 0; i < count; i++) {
+        plan_lookup(&lookups[i], &sampler, true);
+        if (i >= LAG)
+            prefetch_texels(&lookups[i - LAG]);
+    }
+    for (uint32_t i = count > LAG ? count - LAG : 0; i < count; i++)
+        prefetch_texels(&lookups[i]);
+    for (uint32_t i = 0; i < count; i++)
+        stamps[i].color = join_channels(sample(&lookups[i]));
 }

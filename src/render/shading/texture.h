@@ -2,8 +2,7 @@
 // of one step never wait on the arithmetic of the one before, and the cache misses overlap.
 #pragma once
 
-#include "render/shading/color.h"
-#include "render/shading/planes.h"
+#include "render/shading/stamp.h"
 
 // The four texels around a point in one mip level.
 typedef struct texel_square {
@@ -54,6 +53,7 @@ typedef struct lookup {
     uint32_t same_level_lanes; // A bit for each lane whose finer level is the first lane's.
 } lookup;
 
+#define paint_run KERNEL(paint_run)
 #define make_lookups KERNEL(make_lookups)
 
 typedef enum lookup_flags {
@@ -98,3 +98,7 @@ INLINE void request_lookup(lookup_queue *queue, const sampler *sampler, const uv
     if (++queue->count == MAX_REQUESTS)
         make_lookups(queue);
 }
+
+// Sets the whole `color` of consecutive stamps from one simple map. It takes the queue's steps,
+// with the sampler in registers and no requests to write and read.
+void paint_run(const sampler *color_map, stamp *stamps, uint32_t count);
