@@ -31,6 +31,9 @@ typedef struct frame {
     bool has_lines; // The model itself has lines or points, whatever the style.
     bool has_vertex_colors, has_vertex_alphas;
     bool has_eye_dome;
+    // For a still's first step, shading to TO_OPAQUE_LIGHT sets the tile's `colors` to all ones
+    // where more samples of the same triangle would add nothing.
+    bool notes_filtered;
     float line_width; // In pixels.
     // In pixels. A cloud's points grow from the first size to the second, to close its surface.
     float point_size, largest_point_size;

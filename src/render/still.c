@@ -22,15 +22,14 @@ static void clear_depths(float *depths, size_t count)
 
 // All the sets' taps together make a spiral, denser toward its middle. A whole row uses the same
 // taps, so they are plain vector loads. They come in opposite pairs, so that no set leans one way.
-static void place_taps(displacement *taps, uint32_t count, uint32_t set, double from, double to)
+static void place_taps(tap_pair *pairs, uint32_t count, uint32_t set, double from, double to)
 {
-    for (uint32_t i = 0; i < count; i += 2) {
-        const double along = (i * TAP_SETS + 2 * set + 1.0) / (TAP_SETS * count);
+    for (uint32_t i = 0; i < count; i++) {
+        const double along = (i * TAP_SETS + set + 0.5) / (TAP_SETS * count);
         const double radius = from + (to - from) * along * sqrt(along);
-        const double angle = i * (GOLDEN_ANGLE / 4) + set * (M_PI / TAP_SETS);
-        taps[i] = (displacement){(int32_t)lround(radius * cos(angle)),
-                                 (int32_t)lround(radius * sin(angle))};
-        taps[i + 1] = (displacement){-taps[i].x, -taps[i].y};
+        const double angle = i * (GOLDEN_ANGLE / 2) + set * (M_PI / TAP_SETS);
+        const float x = (float)round(radius * cos(angle)), y = (float)round(radius * sin(angle));
+        pairs[i] = (tap_pair){{(int32_t)x, (int32_t)y}, x, y, x * x + y * y};
     }
 }
 
@@ -41,8 +40,8 @@ static void aim_occlusion(accumulator *band, bool is_indoors)
     band->room_reach = is_indoors ? 2 + side / SIDE_PER_ROOM_REACH : 0;
     band->eye_dome_reach = 2 + band->near_reach / REACH_PER_EYE_DOME_REACH;
     for (uint32_t set = 0; set < TAP_SETS; set++) {
-        place_taps(band->near_taps[set], NEAR_TAPS, set, 1.5, band->near_reach - 0.5);
-        place_taps(band->room_taps[set], ROOM_TAPS, set, band->near_reach, band->room_reach);
+        place_taps(band->near_taps[set], NEAR_PAIRS, set, 1.5, band->near_reach - 0.5);
+        place_taps(band->room_taps[set], ROOM_PAIRS, set, band->near_reach, band->room_reach);
     }
 }
 
@@ -56,7 +55,7 @@ static bool start_band(accumulator *band, const frame *frame, row_range rows)
         .height = frame->height,
         .is_physical = is_physical,
         .rows = rows,
-        .tile_size = is_physical ? sizeof(tile_sums) : offsetof(tile_sums, guides),
+        .tile_size = is_physical ? sizeof(tile_sums) : offsetof(tile_sums, checks),
         .memory = band->memory,
         .memory_size = band->memory_size,
     };
@@ -113,6 +112,7 @@ bool still_draw_step(accumulator *accumulator, pipeline *pipeline, const frame *
     accumulator->step = step;
 
     struct frame shifted = *frame;
+    shifted.notes_filtered = step == 0;
     shifted.view.axis_x += shifts[step].x;
     shifted.view.axis_y += shifts[step].y;
     target sums = step == 0 ? *picture : (target){0};

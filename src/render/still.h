@@ -37,11 +37,12 @@ typedef struct tile_sums {
     // The sums over all the steps, in which the first step stands in for any sample that has not
     // been shaded. Until the survey, they hold the first step's emitted colour instead.
     uint32_t red_blue[TILE_PIXELS], alpha_green[TILE_PIXELS];
-    uint32_t coverage[TILE_PIXELS]; // The same sum, of 1 wherever something is drawn.
+    // The guide's openness, and below that the same sum, of 1 wherever something is drawn.
+    uint32_t openness_coverage[TILE_PIXELS];
 
-    // Only the studio has memory for the rest.
-    uint32_t guides[TILE_PIXELS];     // Row after row.
-    int32_t first_names[TILE_PIXELS]; // Of the triangles that the first step shows.
+    // What later steps read for every pixel, besides its depth: the low bits of its guide, and
+    // above those a name for what the first step shows. Only the studio has memory for these.
+    uint32_t checks[TILE_PIXELS];
 } tile_sums;
 
 // As fine as half a word allows, which is finer than sRGB's darkest step.
@@ -50,11 +51,17 @@ _Static_assert((SUM_UNIT * STILL_STEPS) <= UINT16_MAX, "a sum fits in half a wor
 
 // Rows take turns at TAP_SETS sets of taps, which look for what occludes a pixel: some nearby, and
 // indoors some more across the room.
-enum { TAP_SETS = 4, NEAR_TAPS = 28, ROOM_TAPS = 16 };
+enum { TAP_SETS = 4, NEAR_PAIRS = 14, ROOM_PAIRS = 8 };
 
 typedef struct displacement {
     int32_t x, y;
 } displacement;
+
+// Occlusion looks this far to one side of a pixel, and as far to the other side.
+typedef struct tap_pair {
+    displacement step;
+    float x, y, squared_length; // The same, in pixels.
+} tap_pair;
 
 // What a still keeps from one step to the next. A zeroed accumulator has no memory yet.
 typedef struct accumulator {
@@ -76,7 +83,7 @@ typedef struct accumulator {
     uint32_t *tones; // The first step's, for the band alone, and laid out likewise.
     size_t stride;
     row_range depth_rows;
-    displacement near_taps[TAP_SETS][NEAR_TAPS], room_taps[TAP_SETS][ROOM_TAPS];
+    tap_pair near_taps[TAP_SETS][NEAR_PAIRS], room_taps[TAP_SETS][ROOM_PAIRS];
     // How far the taps of each kind may be from their pixel. `room_reach` is 0 out of doors.
     int32_t near_reach, room_reach, eye_dome_reach;
 

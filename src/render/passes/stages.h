@@ -313,9 +313,10 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile);
 // only notes what each pixel shows.
 void choose_samples(const frame *frame, accumulator *band, tile *tile);
 
-// Once all of the first step is drawn, these find a tile's guides, and then start its sums.
-void survey_tile(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums);
-void settle_first_step(const accumulator *band, tile_sums *sums);
+// Once all of the first step is drawn, these put a tile's guides in its `colors`, row after row,
+// and then start its sums.
+void survey_tile(const frame *frame, const accumulator *band, tile *tile);
+void settle_first_step(const accumulator *band, const tile *tile, tile_sums *sums);
 
 // Lays the still, as its steps so far make it, over the backdrop in the tile's `colors`, or
 // else over the plain background.

@@ -54,13 +54,15 @@ INLINE sample sample_of(vec3 color, floats alpha, mask is_seen)
         in_units(alpha, is_seen)};
 }
 
-INLINE ints guides_at(const tile_sums *sums, size_t index)
+INLINE ints guides_at(const tile *tile, size_t index)
 {
     enum { ROW = TILE_WIDTH / BLOCK_SIZE * ROW_OFFSET };
     static const uint32_t rows_down[MAX_LANES] = {[4] = ROW, [8] = 2 * ROW, [12] = 3 * ROW};
     const int32_t first = (int32_t)index;
-    return (ints)join_quads(sums->guides + PIXEL_Y(first) * TILE_WIDTH + PIXEL_X(first), rows_down);
+    return (ints)join_quads(tile->colors + PIXEL_Y(first) * TILE_WIDTH + PIXEL_X(first), rows_down);
 }
+
+enum { BELOW_OPENNESS = (1 << OPENNESS_SHIFT) - 1 };
 
 INLINE floats openness_of(ints guides)
 {
@@ -73,15 +75,19 @@ INLINE ints count_where(mask mask, int32_t count)
 }
 
 // An id means something only within one step. A *name* is a hash that stands for the same triangle
-// in every step. This puts the names of the tile's clusters in its `sort_keys`, which are free once
-// the clusters are drawn, and one more after them for the pixels that have no id.
+// in every step, in the bits from NAME_SHIFT up. This puts the names of the tile's clusters in its
+// `sort_keys`, which are free once the clusters are drawn, and one more after them for the pixels
+// that have no id.
+enum { NAME_SHIFT = OPENNESS_SHIFT + 1, IS_FILTERED = 1 << OPENNESS_SHIFT };
+
 static void name_clusters(const frame *frame, tile *tile)
 {
     for (uint32_t i = 0; i < tile->opaque_count; i++) {
         const draw_entry *entry = &frame->list.entries[tile->draws[i]];
         const draw_instance *instance = &frame->list.instances[entry->instance];
         const uint32_t number = (uint32_t)(entry->cluster - instance->geometry->clusters);
-        tile->sort_keys[i] = (instance->name * 0x9e3779b1u + number + 1) << CLUSTER_BITS;
+        tile->sort_keys[i] = (instance->name * 0x9e3779b1u + number + 1)
+                             << (NAME_SHIFT + CLUSTER_BITS);
     }
     tile->sort_keys[tile->opaque_count] = 0;
 }
@@ -92,15 +98,15 @@ INLINE ints names_at(const tile *tile, ints ids)
     const ints clusters = all(equal(draws, splat_int(draws[0])))
                               ? splat_int((int32_t)tile->sort_keys[draws[0]])
                               : gather(tile->sort_keys, draws);
-    return clusters | (ids & (CLUSTER_MAX_ELEMENTS - 1));
+    return clusters | (ids & (CLUSTER_MAX_ELEMENTS - 1)) << NAME_SHIFT;
 }
 
 // What shows through a translucent surface has edges that the nearest depth tells nothing of. So
 // such a pixel has a *spread* in place of a name: the sum of how far each of its surfaces is behind
 // the nearest, in pixels, plus twice this tolerance for each.
-#define SPREAD_TOLERANCE 16.0f
+enum { SPREAD_TOLERANCE = 16 };
 
-INLINE floats spread_at(const view *view, const layers *layers, size_t index)
+INLINE uints spread_at(const view *view, const layers *layers, size_t index)
 {
     const floats nearest = load_floats(layers->nearest_depths + index);
     const floats to_pixels = 1 / (view->pixel_depth * depth_scale(view, nearest));
@@ -111,7 +117,7 @@ INLINE floats spread_at(const view *view, const layers *layers, size_t index)
             choose(has_surface, (nearest - depth) * to_pixels + 2 * SPREAD_TOLERANCE, splat(0));
         has_surface = less(splat_int(number), load_ints(layers->counts + index));
         if (!any(has_surface))
-            return spread;
+            return (uints)round_to_ints(spread) << NAME_SHIFT;
     }
 }
 
@@ -120,14 +126,15 @@ INLINE mask is_layered(const tile *tile, size_t index)
     return has_bits(load_ints(tile->layers.counts + index), -1);
 }
 
-static void keep_names(const frame *frame, tile_sums *sums, const tile *tile, const int32_t *ids)
+static void keep_names(const frame *frame, tile_sums *sums, tile *tile, const int32_t *ids)
 {
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         ints names = names_at(tile, load_ints(ids + i));
         if (has_stack(tile, i))
             names =
                 choose(is_layered(tile, i), (ints)spread_at(&frame->view, &tile->layers, i), names);
-        store_ints(sums->first_names + i, names);
+        store_ints(sums->checks + i, names);
+        store_ints(tile->colors + i, splat_int(0));
     }
 }
 
@@ -155,26 +162,33 @@ static void keep_first_step(const frame *frame, tile_sums *sums, tile *tile)
                                tone_of(stamp.color.y) << TONE_BITS | tone_of(stamp.color.z),
                            tones);
         }
+        if (look_is_physical(&frame->look))
+            store_ints(sums->checks + i,
+                       load_ints(sums->checks + i) | (load_ints(tile->colors + i) & IS_FILTERED));
         store_ints(tile->colors + i, tones);
     }
 }
 
-void settle_first_step(const accumulator *band, tile_sums *sums)
+void settle_first_step(const accumulator *band, const tile *tile, tile_sums *sums)
 {
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const mask is_seen = is_drawn(load_floats(sums->first_depths + i));
+        const ints guides = band->is_physical ? guides_at(tile, i) : splat_int(0);
         sample first = {0};
         if (any(is_seen))
             first = load_sample(sums->first_red_blue, sums->first_alpha_green, i);
         if (any(is_seen) && band->is_physical)
             first.color = mix(load_sample(sums->red_blue, sums->alpha_green, i).color, first.color,
-                              openness_of(guides_at(sums, i)));
+                              openness_of(guides));
+        if (band->is_physical)
+            store_ints(sums->checks + i, load_ints(sums->checks + i) | (guides & BELOW_OPENNESS));
         store_sample(sums->first_red_blue, sums->first_alpha_green, i, first);
         store_ints(sums->red_blue + i,
                    (ints)((uints)load_ints(sums->first_red_blue + i) * STILL_STEPS));
         store_ints(sums->alpha_green + i,
                    (ints)((uints)load_ints(sums->first_alpha_green + i) * STILL_STEPS));
-        store_ints(sums->coverage + i, count_where(is_seen, STILL_STEPS));
+        store_ints(sums->openness_coverage + i,
+                   (guides & ~BELOW_OPENNESS) | count_where(is_seen, STILL_STEPS));
     }
 }
 
@@ -199,8 +213,8 @@ static tile_sums *sums_of(accumulator *band, const tile *tile)
 enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
 
 // The weight rises from nothing to full between two contrasts, so that rounding cannot change a
-// pixel by much. Within one triangle, textures and shadows are already filtered, and only a glint
-// or the like needs more samples.
+// pixel by much. Within one triangle only a glint or the like needs more samples, and a pixel that
+// IS_FILTERED has none.
 #define EDGE_CONTRAST 0.04f
 #define FULL_EDGE_CONTRAST 0.125f
 #define INNER_CONTRAST 0.22f
@@ -209,28 +223,26 @@ enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
 // A highlight on glass is often faint, and on a dark ground.
 #define LAYERED_CONTRAST_GAIN 3.0f
 
-INLINE ints weight_by_contrast(const tile_sums *sums, const tile *tile, size_t index, ints guides,
-                               ints ids)
+INLINE ints weight_by_contrast(const tile *tile, size_t index, ints checks, ints ids)
 {
-    floats contrast = to_floats(guides & MOST_CONTRAST) * (1.0f / MOST_CONTRAST);
+    floats contrast = to_floats(checks & MOST_CONTRAST) * (1.0f / MOST_CONTRAST);
     if (has_stack(tile, index))
         contrast = choose(is_layered(tile, index), contrast * LAYERED_CONTRAST_GAIN, contrast);
     if (!any(less(splat(EDGE_CONTRAST), contrast)))
         return splat_int(0);
-    const floats weight = choose(equal(names_at(tile, ids), load_ints(sums->first_names + index)),
-                                 ramp(contrast, INNER_CONTRAST, FULL_INNER_CONTRAST),
-                                 ramp(contrast, EDGE_CONTRAST, FULL_EDGE_CONTRAST));
+    const floats weight = choose(has_bits(names_at(tile, ids) ^ checks, -(1 << NAME_SHIFT)),
+                                 ramp(contrast, EDGE_CONTRAST, FULL_EDGE_CONTRAST),
+                                 choose(has_bits(checks, IS_FILTERED), splat(0),
+                                        ramp(contrast, INNER_CONTRAST, FULL_INNER_CONTRAST)));
     return round_to_ints(weight * FULL_WEIGHT);
 }
 
 // Adds the pixels whose spreads have changed to the choices, and closes the other pixels' stacks.
-INLINE ints choose_in_stack(const view *view, const tile_sums *sums, tile *tile, size_t index,
-                            ints choice)
+INLINE ints choose_in_stack(const view *view, tile *tile, size_t index, ints checks, ints choice)
 {
-    const floats change =
-        spread_at(view, &tile->layers, index) - load_floats(sums->first_names + index);
+    const ints change = (ints)((uints)checks - spread_at(view, &tile->layers, index)) >> NAME_SHIFT;
     choice |= count_where(is_layered(tile, index) &
-                              negate(less(absolute(change), splat(SPREAD_TOLERANCE))),
+                              less(splat_int(SPREAD_TOLERANCE), maximum(change, -change)),
                           FULL_WEIGHT);
     store_vec3(&layer_stack_at(tile, index)->passing,
                gray(choose(has_bits(choice, -1), splat(1), splat(0))));
@@ -248,6 +260,7 @@ static void pack_samples(const tile_sums *sums, tile *tile)
             continue;
         __builtin_prefetch(sums->first_red_blue + i, 0, 2);
         __builtin_prefetch(sums->first_alpha_green + i, 0, 2);
+        __builtin_prefetch(sums->openness_coverage + i, 0, 2);
         __builtin_prefetch(sums->red_blue + i, 1, 2);
         __builtin_prefetch(sums->alpha_green + i, 1, 2);
         store_selected(tile->colors + count, load_ints(tile->colors + i), chosen);
@@ -277,17 +290,20 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
         keep_names(frame, sums, tile, ids);
         return;
     }
+    enum { AHEAD = 1024 };
     const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const floats first = load_floats(sums->first_depths + i);
-        const ints guides = guides_at(sums, i);
-        const floats tolerance = to_floats(guides >> TOLERANCE_SHIFT & 255) * per_unit *
+        const ints checks = load_ints(sums->checks + i);
+        __builtin_prefetch(sums->first_depths + (i + AHEAD) % TILE_PIXELS);
+        __builtin_prefetch(sums->checks + (i + AHEAD) % TILE_PIXELS);
+        const floats tolerance = to_floats(checks >> TOLERANCE_SHIFT & 255) * per_unit *
                                  depth_scale(&frame->view, first);
         ints choice = choose(less(tolerance, absolute(load_floats(depths + i) - first)),
                              splat_int(OTHER_SURFACE | FULL_WEIGHT),
-                             weight_by_contrast(sums, tile, i, guides, load_ints(ids + i)));
+                             weight_by_contrast(tile, i, checks, load_ints(ids + i)));
         if (has_stack(tile, i))
-            choice = choose_in_stack(&frame->view, sums, tile, i, choice);
+            choice = choose_in_stack(&frame->view, tile, i, checks, choice);
         store_ints(tile->colors + i, choice);
         store_ints(ids + i, choose(has_bits(choice, -1), load_ints(ids + i), splat_int(NO_ID)));
     }
@@ -302,18 +318,18 @@ INLINE floats borrow_openness(const tile_sums *sums, ints places, floats depth)
     static const displacement around[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
     const ints x = PIXEL_X(places), y = PIXEL_Y(places);
     floats least_gap = absolute((floats)gather(sums->first_depths, places) - depth);
-    ints nearest = y * TILE_WIDTH + x;
+    ints nearest = places;
 #pragma GCC unroll 4
     for (const displacement *side = around; side < around + COUNT_OF(around); side++) {
         const ints column = clamp(x + side->x, 0, TILE_WIDTH - 1);
         const ints row = clamp(y + side->y, 0, TILE_HEIGHT - 1);
         const floats gap =
             absolute((floats)gather(sums->first_depths, PIXEL_INDEX(column, row)) - depth);
-        nearest = choose(less(gap, least_gap), row * TILE_WIDTH + column, nearest);
+        nearest = choose(less(gap, least_gap), PIXEL_INDEX(column, row), nearest);
         least_gap = minimum(gap, least_gap);
     }
-    const ints guides = gather(sums->guides, nearest);
-    return choose(has_bits(guides, -1), openness_of(guides), splat(1));
+    const floats openness = openness_of(gather(sums->openness_coverage, nearest));
+    return choose(less(splat(0), openness), openness, splat(1));
 }
 
 // These two take one of the sums' arrays, at the pixels of the tile's stamp at `index`.
@@ -350,9 +366,8 @@ INLINE void replace_sample(const frame *frame, tile_sums *sums, tile *tile, size
         if (is_physical) {
             const ints places =
                 is_packed ? load_ints(tile->places + index) : lane_numbers() + (int32_t)index;
-            floats openness = openness_of(
-                is_packed ? gather(sums->guides, PIXEL_Y(places) * TILE_WIDTH + PIXEL_X(places))
-                          : guides_at(sums, index));
+            floats openness =
+                openness_of(load_sums(sums->openness_coverage, tile, index, is_packed));
             if (any(is_other & is_seen))
                 openness = choose(is_other, borrow_openness(sums, places, depth), openness);
             stamp.color = mix(stamp.emitted, stamp.color, openness);
@@ -369,7 +384,7 @@ INLINE void replace_sample(const frame *frame, tile_sums *sums, tile *tile, size
     if (is_physical && !any(is_other))
         return;
     const mask was_seen = is_drawn((floats)load_sums(sums->first_depths, tile, index, is_packed));
-    add_to_sums(sums->coverage, tile, index,
+    add_to_sums(sums->openness_coverage, tile, index,
                 count_where(is_seen, 1) - count_where(was_seen & is_chosen, 1), is_packed);
 }
 
@@ -404,7 +419,7 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile)
 
 INLINE ints develop_sums(const tile_sums *sums, size_t index, ints backdrop, bool is_physical)
 {
-    const ints coverage = load_ints(sums->coverage + index);
+    const ints coverage = load_ints(sums->openness_coverage + index) & BELOW_OPENNESS;
     const mask is_seen = less(splat_int(0), coverage);
     if (!any(is_seen))
         return backdrop;

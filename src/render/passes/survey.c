@@ -58,26 +58,34 @@ INLINE landscape landscape_at(const view *view, const accumulator *band, int32_t
 
 // After McGuire and others, "The Alchemy Screen-Space Ambient Obscurance Algorithm" (2011). A tap
 // counts by how far it rises above the pixel's own plane. Returns the taps' mean, from 0 to 1.
-INLINE floats find_occlusion(const accumulator *band, const landscape *at, const displacement *taps,
+INLINE floats find_occlusion(const accumulator *band, const landscape *at, const tap_pair *pairs,
                              int32_t count, int32_t reach)
 {
     const vec3 normal = normalize((vec3){-at->slope_x, -at->slope_y, splat(1)});
     const float range = OCCLUSION_RANGE * (float)reach;
-    floats sum = splat(0);
-    for (const displacement *tap = taps; tap < taps + count; tap++) {
-        if (at->y + tap->y < 0 || at->y + tap->y >= band->height)
-            continue;
-        const floats there = load_floats(at->depths + tap->y * (ptrdiff_t)band->stride + tap->x);
-        const vec3 offset = {splat((float)tap->x), splat((float)tap->y),
-                             (there - at->depth) * at->to_height};
-        const floats squared = dot(offset, offset);
-        const floats rise =
-            mul_add(dot(normal, offset), rough_inverse_sqrt(squared), splat(-OCCLUSION_LEAST_SINE));
-        const floats nearness = mul_add(squared, splat(-1 / (range * range)), splat(1));
-        // Where nothing is drawn the tap is endlessly far, and its rise may not be a number.
-        sum = mul_add(maximum(rise, splat(0)), maximum(nearness, splat(0)), sum);
+    const floats falloff = splat(-1 / (range * range));
+    floats sums[2] = {splat(0), splat(0)};
+    for (const tap_pair *pair = pairs; pair < pairs + count; pair++) {
+        const floats aside = mul_add(normal.x, splat(pair->x), normal.y * pair->y);
+        const ptrdiff_t step = pair->step.y * (ptrdiff_t)band->stride + pair->step.x;
+#pragma GCC unroll 2
+        for (int32_t side = -1; side <= 1; side += 2) {
+            if ((uint32_t)(at->y + side * pair->step.y) >= (uint32_t)band->height)
+                continue;
+            // The next row that has these taps will look here.
+            __builtin_prefetch(at->depths + side * step + TAP_SETS * band->stride, 0, 2);
+            const floats height =
+                (load_floats(at->depths + side * step) - at->depth) * at->to_height;
+            const floats squared = mul_add(height, height, splat(pair->squared_length));
+            const floats rise = mul_add(mul_add(normal.z, height, side > 0 ? aside : -aside),
+                                        rough_inverse_sqrt(squared), splat(-OCCLUSION_LEAST_SINE));
+            // Where nothing is drawn the tap is endlessly far, and its rise may not be a number.
+            sums[side > 0] =
+                mul_add(maximum(rise, splat(0)),
+                        maximum(mul_add(squared, falloff, splat(1)), splat(0)), sums[side > 0]);
+        }
     }
-    return sum * (1 / (float)count);
+    return (sums[0] + sums[1]) * (0.5f / (float)count);
 }
 
 // The rows within this many of a pixel hold every set of taps, and the two outermost share a set.
@@ -124,10 +132,10 @@ NOINLINE void occlude_row(float *losses, const view *view, const accumulator *ba
             continue;
         const landscape at = landscape_at(view, band, tile->x + x, y);
         floats loss = NEAR_STRENGTH * find_occlusion(band, &at, band->near_taps[y % TAP_SETS],
-                                                     NEAR_TAPS, band->near_reach);
+                                                     NEAR_PAIRS, band->near_reach);
         if (band->room_reach > 0)
             loss += ROOM_STRENGTH * find_occlusion(band, &at, band->room_taps[y % TAP_SETS],
-                                                   ROOM_TAPS, band->room_reach);
+                                                   ROOM_PAIRS, band->room_reach);
         store_floats(sharp + BLUR_RADIUS + x, loss);
     }
     for (int32_t x = 0; x < tile->width; x += LANES) {
@@ -204,7 +212,7 @@ INLINE ints find_contrast(const accumulator *band, int32_t x, int32_t y)
 // A step's shift is at most half a pixel each way, and a slope is only an estimate.
 #define SLOPE_TOLERANCE 0.7f
 
-void survey_tile(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums)
+void survey_tile(const frame *frame, const accumulator *band, tile *tile)
 {
     assert(band->is_physical && band->eye_dome_reach <= band->near_reach);
     const bool shades_all = frame_shades_all(frame);
@@ -214,7 +222,7 @@ void survey_tile(const frame *frame, const accumulator *band, const tile *tile, 
         if (ahead >= 0 && ahead < band->height && !frame->look.draft)
             occlude_row(losses[ahead % BLUR_SIZE], &frame->view, band, tile, ahead);
         for (int32_t x = 0; row >= 0 && x < TILE_WIDTH; x += LANES) {
-            uint32_t *guides = sums->guides + row * TILE_WIDTH + x;
+            uint32_t *guides = tile->colors + row * TILE_WIDTH + x;
             if (x >= tile->width || !shows_anything(band, tile->x + x, y)) {
                 store_ints(guides, splat_int(0));
                 continue;
@@ -238,6 +246,6 @@ void survey_tile(const frame *frame, const accumulator *band, const tile *tile, 
             store_ints(guides, choose(is_drawn(at.depth), guide, splat_int(0)));
         }
     }
-    memset(sums->guides + tile->height * TILE_WIDTH, 0,
-           (size_t)(TILE_HEIGHT - tile->height) * TILE_WIDTH * sizeof *sums->guides);
+    memset(tile->colors + tile->height * TILE_WIDTH, 0,
+           (size_t)(TILE_HEIGHT - tile->height) * TILE_WIDTH * sizeof *tile->colors);
 }

@@ -279,8 +279,8 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
     tile_sums *sums = *accumulator_tile(band, tile);
     if (sums && band->step == 0) {
         if (band->is_physical)
-            survey_tile(frame, band, tile, sums);
-        settle_first_step(band, sums);
+            survey_tile(frame, band, tile);
+        settle_first_step(band, tile, sums);
     }
     if (!target->pixels)
         return;

@@ -24,6 +24,7 @@ typedef struct lit_run {
     vec3 head_on,
         grazing; // The specular lobe, split by Schlick's weight into F0's share and F90's.
     vec3 coat, sheen;
+    bool is_lit; // Until some light arrives, the sums are not set.
 } lit_run;
 
 // The weight of a texel whose centre is this far to one side.
@@ -65,19 +66,31 @@ INLINE floats blocked_share(const lit_lamp *lamp, vec3 point)
     const floats y = clamp(flip_sign(at.y, (ints)at.z) * zoom + middle, 1, last - 1);
     // A row is loaded four texels at a time, from an even column.
     const ints left = (to_ints(x) - 1) & ~1, top = to_ints(y) - 1;
+    lane_array offsets;
+    spill_into(&offsets, ((face * map->size + top) * map->size + left) >> 1);
+    columns met[3];
+    floats nearest = splat(FLT_MAX), farthest = splat(0);
+#pragma GCC unroll 3
+    for (ptrdiff_t row = 0; row < 3; row++) {
+        const columns own = met[row] = load_rows_at(map->distances + row * map->size, &offsets);
+        nearest = minimum(minimum(minimum(own.x, own.y), minimum(own.z, own.w)), nearest);
+        farthest = maximum(maximum(maximum(own.x, own.y), maximum(own.z, own.w)), farthest);
+    }
+    // Away from a shadow's edge the texels all agree.
+    const mask is_dark = less(splat(0), nearest) & less(splat(1), (distance - farthest) * zoom);
+    if (all(is_dark | less(distance, nearest)))
+        return choose(is_dark, splat(1), splat(0));
     const floats from_left = x - to_floats(left), from_top = y - to_floats(top);
     const columns across = {blur_weight(from_left - 0.5f), blur_weight(from_left - 1.5f),
                             blur_weight(from_left - 2.5f), blur_weight(from_left - 3.5f)};
-    lane_array offsets;
-    spill_into(&offsets, ((face * map->size + top) * map->size + left) >> 1);
     floats blocked = splat(0), total = splat(0);
+#pragma GCC unroll 3
     for (ptrdiff_t row = 0; row < 3; row++) {
-        const columns met = load_rows_at(map->distances + row * map->size, &offsets);
         const floats down = blur_weight(from_top - ((float)row + 0.5f));
-        blocked += down * (across.x * blocking(met.x, distance, zoom) +
-                           across.y * blocking(met.y, distance, zoom) +
-                           across.z * blocking(met.z, distance, zoom) +
-                           across.w * blocking(met.w, distance, zoom));
+        blocked += down * (across.x * blocking(met[row].x, distance, zoom) +
+                           across.y * blocking(met[row].y, distance, zoom) +
+                           across.z * blocking(met[row].z, distance, zoom) +
+                           across.w * blocking(met[row].w, distance, zoom));
         total += down;
     }
     return blocked / (total * (across.x + across.y + across.z + across.w));
@@ -199,6 +212,7 @@ INLINE void add_lamp(lit_run *sums, const lit_lamp *lamp, const material_run *ru
         share *= unshadowed(lamp, run, sums->position, to_lamp, distance);
     if (!any(less(splat(0), share)))
         return;
+    sums->is_lit = true;
     const vec3 color = at_most(scale(splat_vec3(lamp->color), share), gray(splat(1e9f)));
     const bounce bounce = {to_lamp, run->to_eye, add(to_lamp, run->to_eye)};
     const floats weight = schlick_weight(minimum(
@@ -235,10 +249,14 @@ INLINE void add_nearby(lit_run *stored, const nearby_lamps *nearby, const materi
         lobes[1] = start_lobe(
             coat_normal(run), run->to_eye,
             mapped(run, pbr_of(run)->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN));
-    lit_run sums = *stored;
+    const vec3 dark = gray(splat(0));
+    lit_run sums = {stored->position, dark, dark, dark, dark, dark, dark, false};
+    if (stored->is_lit)
+        sums = *stored;
     for (size_t i = 0; i < nearby->count; i++)
         add_lamp(&sums, nearby->items[i], run, lobes, is_plain);
-    *stored = sums;
+    if (sums.is_lit)
+        *stored = sums;
 }
 
 NOINLINE void add_to_runs(lit_run *sums, const nearby_lamps *nearby, const material_run *runs,
@@ -289,15 +307,13 @@ typedef struct box {
     float low[3], high[3];
 } box;
 
-static box start_sums(lit_run *sums, const view *view, const tile *tile, const material_run *runs,
-                      uint32_t count)
+static box find_box(const lit_run *sums, const tile *tile, const material_run *runs, uint32_t count)
 {
     floats low[3], high[3];
     for (int i = 0; i < 3; i++)
         high[i] = -(low[i] = splat(FLT_MAX));
     for (uint32_t i = 0; i < count; i++) {
-        const vec3 at = position_in_view(view, tile, runs[i].index);
-        sums[i] = (lit_run){.position = at};
+        const vec3 at = sums[i].position;
         const mask lanes = runs[i].lanes & is_covered(tile, runs[i].index);
         const floats along[3] = {at.x, at.y, at.z};
         for (int k = 0; k < 3; k++) {
@@ -330,11 +346,16 @@ void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_
     assert(count <= MAX_RUNS);
     const lamps *lamps = frame->lamps;
     lit_run sums[MAX_RUNS];
-    const box box = start_sums(sums, &frame->view, tile, runs, count);
+    for (uint32_t i = 0; i < count; i++) {
+        store_vec3(&sums[i].position, position_in_view(&frame->view, tile, runs[i].index));
+        sums[i].is_lit = false;
+    }
+    const bool has_many = lamps->lit.count > 1;
+    const box box = has_many ? find_box(sums, tile, runs, count) : (struct box){0};
     for (size_t k = 0; k < lamps->lit.count;) {
         nearby_lamps nearby;
         for (nearby.count = 0; k < lamps->lit.count && nearby.count < COUNT_OF(nearby.items); k++) {
-            if (reaches(&lamps->lit.items[k], &box))
+            if (!has_many || reaches(&lamps->lit.items[k], &box))
                 nearby.items[nearby.count++] = &lamps->lit.items[k];
         }
         if (nearby.count > 0)
@@ -343,7 +364,9 @@ void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_
     const bool is_alone = frame->look.lights == TUMBLE_LIGHTS_ONLY;
     for (uint32_t i = 0; i < count; i++) {
         pixel_light *light = &runs[i].light;
-        store_vec3(&light->total, add(is_alone ? light->emitted : light->total,
-                                      reflect_lamps(&sums[i], &runs[i])));
+        if (is_alone)
+            store_vec3(&light->total, light->emitted);
+        if (sums[i].is_lit)
+            store_vec3(&light->total, add(light->total, reflect_lamps(&sums[i], &runs[i])));
     }
 }
