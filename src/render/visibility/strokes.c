@@ -239,26 +239,51 @@ static uint32_t culling_lanes(const raster *raster, uint32_t first)
     return culling;
 }
 
-static void find_candidates(candidates *out, const raster *raster, bool are_points)
+// The elements that may have strokes to draw, side by side.
+enum { CULLS_BACK = CLUSTER_MAX_ELEMENTS };
+typedef struct element_list {
+    uint32_t count;
+    int32_t elements[CLUSTER_MAX_ELEMENTS + LANES];
+    int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster, and perhaps CULLS_BACK.
+} element_list;
+
+// `spared` has a bit for each element to leave out, in a word for each vector.
+static void list_elements(element_list *list, const raster *raster, const uint32_t *spared)
 {
     const draw *draw = &raster->draw;
+    uint32_t listed = 0;
+    for (uint32_t first = 0, count = draw->cluster->element_count; first < count; first += LANES) {
+        uint32_t kept = mask_bits(first_lanes(count - first)) & ~spared[first / LANES];
+        if (draw_may_hide_some(draw))
+            kept &= ~hidden_lanes(draw, first);
+        const ints numbers = lane_numbers() + (int32_t)first;
+        store_selected(list->elements + listed, load_ints(draw->elements + first), kept);
+        listed += store_selected(
+            list->numbers + listed,
+            choose(mask_from_bits(culling_lanes(raster, first)), numbers | CULLS_BACK, numbers),
+            kept);
+    }
+    store_ints(list->elements + listed, splat_int(0));
+    store_ints(list->numbers + listed, splat_int(0));
+    list->count = listed;
+}
+
+static void find_candidates(candidates *out, const draw *draw, const element_list *list,
+                            bool are_points)
+{
     const element_kind kind = cluster_element_kind(draw->cluster);
-    const uint32_t count = draw->cluster->element_count;
-    out->element_count = count;
+    const uint32_t count = out->element_count = list->count;
     out->count_each = are_points || kind == TRIANGLES ? corner_count(kind) : 1;
     lane_array corners[MAX_VECTORS][3];
     for (uint32_t first = 0; first < count; first += LANES)
-        store_corners(
-            corners[first / LANES],
-            choose(first_lanes(count - first), load_ints(draw->elements + first), splat_int(0)),
-            ROW_OFFSET);
+        store_corners(corners[first / LANES], load_ints(list->elements + first), ROW_OFFSET);
     for (uint32_t first = 0; first < count; first += LANES) {
-        const uint32_t culling = culling_lanes(raster, first);
-        uint32_t dropped = draw_may_hide_some(draw) ? hidden_lanes(draw, first) : 0;
-        if (culling)
-            dropped |= culling & mask_bits(faces_away(draw, corners[first / LANES]));
-        const mask is_shown = first_lanes(count - first) & negate(mask_from_bits(dropped));
-        const ints elements = load_ints(draw->elements + first);
+        const ints elements = load_ints(list->elements + first),
+                   numbers = load_ints(list->numbers + first);
+        const mask culls = has_bits(numbers, CULLS_BACK);
+        mask is_shown = first_lanes(count - first);
+        if (any(culls))
+            is_shown &= negate(culls & faces_away(draw, corners[first / LANES]));
         for (int32_t i = 0; i < (int32_t)out->count_each; i++) {
             const ints a = corner_of(elements, i);
             const ints b = are_points ? a : corner_of(elements, (i + 1) % 3);
@@ -266,7 +291,7 @@ static void find_candidates(candidates *out, const raster *raster, bool are_poin
             const mask is_diagonal =
                 has_bits(elements, are_points ? 0 : 1 << (ELEMENT_DIAGONAL_SHIFT + i));
             const ints slot = (ints)((uints)ends * 0x9e3779b1u >> (32 - SLOT_BITS));
-            store_ints(out->strokes[i] + first, ends | (lane_numbers() + (int32_t)first)
+            store_ints(out->strokes[i] + first, ends | (numbers & ~CULLS_BACK)
                                                            << STROKE_NUMBER_SHIFT);
             store_ints(out->slots[i] + first,
                        choose(is_shown & negate(is_diagonal), slot, splat_int(NO_SLOT)));
@@ -334,6 +359,8 @@ static void list_firsts(stroke_list *list, const raster *raster, const candidate
 #define THINNEST_FILLED 96.0f
 #define SHORT_PERIMETER 8.0f // In line widths.
 
+enum { FEW_ELEMENTS = 32 };
+
 // Without the table, which is not worth filling for a few strokes. The picture is the same.
 static void list_all(stroke_list *list, const candidates *all)
 {
@@ -350,11 +377,8 @@ typedef struct shapes {
     floats perimeter, twice_area; // The area's sign says which way a triangle faces.
 } shapes;
 
-INLINE shapes measure_shapes(const raster *raster, const lane_array corners[3])
+INLINE shapes measure_shapes(columns a, columns b, columns c)
 {
-    const projected_vertex *vertices = raster->tile->scratch.vertices;
-    const columns a = load_rows_at(vertices, &corners[0]), b = load_rows_at(vertices, &corners[1]),
-                  c = load_rows_at(vertices, &corners[2]);
     const floats ab_x = to_floats((ints)b.x - (ints)a.x), ab_y = to_floats((ints)b.y - (ints)a.y);
     const floats ac_x = to_floats((ints)c.x - (ints)a.x), ac_y = to_floats((ints)c.y - (ints)a.y);
     const floats bc_x = ac_x - ab_x, bc_y = ac_y - ab_y;
@@ -380,36 +404,6 @@ INLINE mask is_covered_by_wires(const frame *frame, shapes shape, ints elements,
             less(shape.perimeter, splat(has_fold ? 0 : SHORT_PERIMETER * width)));
 }
 
-// Fills the triangles that their wires would cover, and counts them. `wired` gets the cluster's
-// elements, with each side of those triangles marked as a diagonal.
-static uint32_t fill_covered(const raster *raster, lane_array (*corners)[3], uint32_t *wired)
-{
-    const uint32_t count = raster->draw.cluster->element_count;
-    shapes all[MAX_VECTORS];
-    uint32_t fronts = 0, backs = 0;
-    for (uint32_t i = 0; i * LANES < count; i++) {
-        all[i] = measure_shapes(raster, corners[i]);
-        fronts |= mask_bits(less(all[i].twice_area, splat(0)));
-        backs |= mask_bits(less(splat(0), all[i].twice_area));
-    }
-    uint32_t filled[CLUSTER_MAX_ELEMENTS], filled_count = 0;
-    for (uint32_t first = 0; first < count; first += LANES) {
-        const ints elements = load_ints(raster->draw.elements + first);
-        const mask is_filled =
-            first_lanes(count - first) &
-            is_covered_by_wires(raster->frame, all[first / LANES], elements, fronts && backs);
-        store_ints(filled + first, choose(is_filled, elements, splat_int(0)));
-        store_ints(wired + first,
-                   choose(is_filled, elements | 7 << ELEMENT_DIAGONAL_SHIFT, elements));
-        filled_count += (uint32_t)__builtin_popcount(mask_bits(is_filled));
-    }
-    struct raster solid = *raster;
-    solid.draw.elements = filled;
-    if (filled_count > 0)
-        rasterize_triangles(&solid);
-    return filled_count;
-}
-
 // A dense wireframe has pinholes, so a cluster behind it is seldom all hidden. These are the few
 // pixels where the cluster can still show, in subpixels.
 enum { MAX_PINHOLES = 32 };
@@ -432,15 +426,15 @@ static bool find_pinholes(pinholes *holes, const raster *raster)
     const projected_vertex *vertices = tile->scratch.vertices;
     // The vertices are read as they lie, so every fourth lane is an x, the next a y, and so on.
     const uint32_t count = raster->draw.cluster->vertex_count;
-    ints low = splat_int(INT32_MAX), high = splat_int(INT32_MIN);
-    floats nearest = splat(NO_DEPTH);
-    for (uint32_t i = 0; i < count; i += LANES / 4) {
-        const mask is_listed = first_lanes(4 * (count - i));
+    if (count < LANES / 4)
+        return false;
+    ints low = load_ints(vertices + count - LANES / 4), high = low;
+    floats nearest = (floats)low;
+    for (uint32_t i = 0; i + LANES / 4 < count; i += LANES / 4) {
         const ints rows = load_ints(vertices + i);
-        low = choose(is_listed, minimum(low, rows), low);
-        high = choose(is_listed, maximum(high, rows), high);
-        nearest = choose(is_listed & equal(lane_numbers() & 3, splat_int(2)),
-                         maximum((floats)rows, nearest), nearest);
+        low = minimum(low, rows);
+        high = maximum(high, rows);
+        nearest = maximum((floats)rows, nearest);
     }
     int32_t left = low[0], right = high[0], top = low[1], bottom = high[1];
     float depth = nearest[2];
@@ -472,52 +466,65 @@ static bool find_pinholes(pinholes *holes, const raster *raster)
     return true;
 }
 
-// As fill_covered(), for the triangles that are near no pinhole, which need no drawing at all.
-static uint32_t drop_hidden(const raster *raster, lane_array (*corners)[3], const pinholes *holes,
-                            uint32_t *wired)
+INLINE mask misses_pinholes(const pinholes *holes, int32_t reach, columns a, columns b, columns c)
 {
-    const projected_vertex *vertices = raster->tile->scratch.vertices;
-    const uint32_t count = raster->draw.cluster->element_count;
-    const int32_t reach = wire_reach(raster->frame);
-    uint32_t dropped_count = 0;
-    for (uint32_t first = 0; first < count; first += LANES, corners++) {
-        const columns a = load_rows_at(vertices, &(*corners)[0]),
-                      b = load_rows_at(vertices, &(*corners)[1]),
-                      c = load_rows_at(vertices, &(*corners)[2]);
-        const ints left = minimum((ints)a.x, minimum((ints)b.x, (ints)c.x)) - reach,
-                   right = maximum((ints)a.x, maximum((ints)b.x, (ints)c.x)) + reach,
-                   top = minimum((ints)a.y, minimum((ints)b.y, (ints)c.y)) - reach,
-                   bottom = maximum((ints)a.y, maximum((ints)b.y, (ints)c.y)) + reach;
-        ints misses = splat_int(-1); // Negative while every pinhole is outside the box.
-        for (uint32_t i = 0; i < holes->count; i++)
-            misses &= (holes->x[i] - left) | (right - holes->x[i]) | (holes->y[i] - top) |
-                      (bottom - holes->y[i]);
-        const mask is_dropped = first_lanes(count - first) & less(misses, splat_int(0));
-        const ints elements = load_ints(raster->draw.elements + first);
-        store_ints(wired + first,
-                   choose(is_dropped, elements | 7 << ELEMENT_DIAGONAL_SHIFT, elements));
-        dropped_count += (uint32_t)__builtin_popcount(mask_bits(is_dropped));
-    }
-    return dropped_count;
+    const ints left = minimum((ints)a.x, minimum((ints)b.x, (ints)c.x)) - reach,
+               right = maximum((ints)a.x, maximum((ints)b.x, (ints)c.x)) + reach,
+               top = minimum((ints)a.y, minimum((ints)b.y, (ints)c.y)) - reach,
+               bottom = maximum((ints)a.y, maximum((ints)b.y, (ints)c.y)) + reach;
+    ints misses = splat_int(-1); // Negative while every pinhole is outside the box.
+    for (uint32_t i = 0; i < holes->count; i++)
+        misses &= (holes->x[i] - left) | (right - holes->x[i]) | (holes->y[i] - top) |
+                  (bottom - holes->y[i]);
+    return less(misses, splat_int(0));
 }
 
-// Deals with the triangles whose wires need not be walked, and counts them.
-static uint32_t spare_wires(const raster *raster, uint32_t *wired)
+// Marks the triangles whose wires need not be walked: those that are near no pinhole, and those
+// that their wires would cover, which this fills. Returns false if the whole cluster is hidden.
+static bool spare_wires(const raster *raster, uint32_t spared[MAX_VECTORS])
 {
-    const uint32_t count = raster->draw.cluster->element_count;
+    const uint32_t count = raster->draw.cluster->element_count, *elements = raster->draw.elements;
     pinholes holes;
     const bool is_nearly_hidden = find_pinholes(&holes, raster);
     if (is_nearly_hidden && holes.count == 0)
-        return count;
+        return false;
     lane_array corners[MAX_VECTORS][3];
     for (uint32_t first = 0; first < count; first += LANES)
         store_corners(corners[first / LANES],
-                      choose(first_lanes(count - first), load_ints(raster->draw.elements + first),
-                             splat_int(0)),
+                      choose(first_lanes(count - first), load_ints(elements + first), splat_int(0)),
                       ROW_OFFSET);
-    const uint32_t dropped_count =
-        is_nearly_hidden ? drop_hidden(raster, corners, &holes, wired) : 0;
-    return 4 * dropped_count > 3 * count ? dropped_count : fill_covered(raster, corners, wired);
+    const projected_vertex *vertices = raster->tile->scratch.vertices;
+    shapes all[MAX_VECTORS];
+    uint32_t fronts = 0, backs = 0, hidden_count = 0;
+    for (uint32_t i = 0; i * LANES < count; i++) {
+        const columns a = load_rows_at(vertices, &corners[i][0]),
+                      b = load_rows_at(vertices, &corners[i][1]),
+                      c = load_rows_at(vertices, &corners[i][2]);
+        all[i] = measure_shapes(a, b, c);
+        fronts |= mask_bits(less(all[i].twice_area, splat(0)));
+        backs |= mask_bits(less(splat(0), all[i].twice_area));
+        if (is_nearly_hidden)
+            spared[i] = mask_bits(first_lanes(count - i * LANES) &
+                                  misses_pinholes(&holes, wire_reach(raster->frame), a, b, c));
+        hidden_count += (uint32_t)__builtin_popcount(spared[i]);
+    }
+    if (4 * hidden_count > 3 * count)
+        return hidden_count < count;
+    uint32_t filled[CLUSTER_MAX_ELEMENTS], fills_any = 0;
+    for (uint32_t i = 0; i * LANES < count; i++) {
+        const ints own = load_ints(elements + i * LANES);
+        const uint32_t fills = ~spared[i] & mask_bits(first_lanes(count - i * LANES) &
+                                                      is_covered_by_wires(raster->frame, all[i],
+                                                                          own, fronts && backs));
+        store_ints(filled + i * LANES, choose(mask_from_bits(fills), own, splat_int(0)));
+        spared[i] |= fills;
+        fills_any |= fills;
+    }
+    struct raster solid = *raster;
+    solid.draw.elements = filled;
+    if (fills_any)
+        rasterize_triangles(&solid);
+    return true;
 }
 
 void rasterize_lines_and_points(const raster *raster)
@@ -530,18 +537,17 @@ void rasterize_lines_and_points(const raster *raster)
     }
     stroke_list list;
     list.are_points = kind == POINTS || raster->frame->look.style == TUMBLE_POINTS;
-    struct raster rest = *raster;
-    uint32_t wired[CLUSTER_MAX_ELEMENTS], spared_count = 0;
+    uint32_t spared[MAX_VECTORS] = {0};
     if (kind == TRIANGLES && !list.are_points && !draw->needs_clipping &&
-        !raster->frame->materials.uses_alpha) {
-        spared_count = spare_wires(raster, wired);
-        rest.draw.elements = wired;
-    }
-    if (spared_count == draw->cluster->element_count)
+        !raster->frame->materials.uses_alpha && !spare_wires(raster, spared))
+        return;
+    element_list elements;
+    list_elements(&elements, raster, spared);
+    if (elements.count == 0)
         return;
     candidates candidates;
-    find_candidates(&candidates, &rest, list.are_points);
-    if (4 * spared_count > 3 * draw->cluster->element_count)
+    find_candidates(&candidates, draw, &elements, list.are_points);
+    if (!draw->needs_clipping && elements.count <= FEW_ELEMENTS)
         list_all(&list, &candidates);
     else
         list_firsts(&list, raster, &candidates);
