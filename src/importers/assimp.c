@@ -355,7 +355,9 @@ static void add_primitive(converter *out, cJSON *primitives, const struct aiMesh
     }
     if (indices.count == 0)
         return;
-    cJSON *primitive = glb_add_primitive(&out->glb, primitives, indices.items, indices.count, size);
+    uint32_t *sent;
+    cJSON *primitive = glb_add_primitive(&out->glb, primitives, &sent, indices.count, size);
+    memcpy(sent, indices.items, indices.count * sizeof *sent);
     cJSON_AddItemToObject(primitive, "attributes", cJSON_Duplicate(attributes, true));
     if (!is_invented(out, mesh->mMaterialIndex))
         cJSON_AddNumberToObject(primitive, "material", mesh->mMaterialIndex);
@@ -420,8 +422,7 @@ static void add_weights(converter *out, cJSON *attributes, const struct aiMesh *
     enum { MAX_SETS = 8 };
     const size_t count = mesh->mNumVertices;
     uint8_t *used = host_allocate(count, 1);
-    uint16_t(*joints[MAX_SETS])[4] = {0};
-    float(*weights[MAX_SETS])[4] = {0};
+    float(*joints[MAX_SETS])[4] = {0}, (*weights[MAX_SETS])[4] = {0};
     for (uint32_t i = 0; i < mesh->mNumBones; i++) {
         for (uint32_t k = 0; k < mesh->mBones[i]->mNumWeights; k++) {
             const struct aiVertexWeight weight = mesh->mBones[i]->mWeights[k];
@@ -429,22 +430,17 @@ static void add_weights(converter *out, cJSON *attributes, const struct aiMesh *
                 continue;
             const int set = used[weight.mVertexId] / 4, slot = used[weight.mVertexId]++ % 4;
             if (!joints[set]) {
-                joints[set] = host_allocate(count, sizeof **joints);
-                weights[set] = host_allocate(count, sizeof **weights);
+                char name[32];
+                snprintf(name, sizeof name, "JOINTS_%d", set);
+                joints[set] = glb_add_accessor(&out->glb, attributes, name, count, 4, GLB_FLOAT);
+                snprintf(name, sizeof name, "WEIGHTS_%d", set);
+                weights[set] = glb_add_accessor(&out->glb, attributes, name, count, 4, GLB_FLOAT);
+                memset(joints[set], 0, count * sizeof **joints);
+                memset(weights[set], 0, count * sizeof **weights);
             }
-            joints[set][weight.mVertexId][slot] = (uint16_t)(first_joint + i);
+            joints[set][weight.mVertexId][slot] = (float)(first_joint + i);
             weights[set][weight.mVertexId][slot] = weight.mWeight;
         }
-    }
-    for (int set = 0; set < MAX_SETS && joints[set]; set++) {
-        char name[32];
-        snprintf(name, sizeof name, "JOINTS_%d", set);
-        cJSON_AddNumberToObject(attributes, name,
-                                glb_add_accessor(&out->glb, joints[set], count, 4, GLB_UINT16));
-        snprintf(name, sizeof name, "WEIGHTS_%d", set);
-        glb_set_floats(&out->glb, attributes, name, weights[set], count, 4);
-        free(joints[set]);
-        free(weights[set]);
     }
     free(used);
 }

@@ -1,7 +1,10 @@
 #include "importers/glb.h"
 
 #include "base/bytes.h"
-#include "importers/host.h"
+#include "os/thread.h"
+
+#include <math.h>
+#include <stdio.h>
 
 static void *allocate_json(size_t size)
 {
@@ -57,50 +60,88 @@ uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item)
     return (uint32_t)glb->items[collection].count - 1;
 }
 
-uint32_t glb_add_view(glb *glb, const void *bytes, size_t size)
+static void *add_empty_view(glb *glb, size_t size, uint32_t *index)
 {
     cJSON *view;
-    const uint32_t index = glb_add(glb, GLB_BUFFER_VIEWS, &view);
+    *index = glb_add(glb, GLB_BUFFER_VIEWS, &view);
     cJSON_AddNumberToObject(view, "buffer", 0);
-    cJSON_AddNumberToObject(view, "byteOffset", (double)glb->binary.count);
+    cJSON_AddNumberToObject(view, "byteOffset", (double)glb->binary_size);
     cJSON_AddNumberToObject(view, "byteLength", (double)size);
-    OR_EXIT(LIST_APPEND(glb->binary, bytes, size));
-    while (glb->binary.count % 4)
-        OR_EXIT(LIST_ADD(glb->binary, 0));
+    const size_t padded = (size + 3) / 4 * 4;
+    char *bytes = memory_allocate(padded, 1);
+    OR_EXIT(bytes && LIST_ADD(glb->views, (host_file){bytes, padded}));
+    memset(bytes + size, 0, padded - size);
+    glb->binary_size += padded;
+    return bytes;
+}
+
+uint32_t glb_add_view(glb *glb, const void *bytes, size_t size)
+{
+    uint32_t index;
+    memcpy(add_empty_view(glb, size, &index), bytes, size);
     return index;
 }
 
-uint32_t glb_add_accessor(glb *glb, const void *values, size_t count, uint32_t width,
-                          glb_component component)
+void *glb_add_accessor(glb *glb, cJSON *owner, const char *name, size_t count, uint32_t width,
+                       glb_component component)
 {
-    _Static_assert(ORDER_NATIVE == ORDER_LITTLE_ENDIAN, "the values are copied as they are");
+    _Static_assert(ORDER_NATIVE == ORDER_LITTLE_ENDIAN, "the values are sent as they are");
     static const char *const types[] = {NULL, "SCALAR", "VEC2", "VEC3", "VEC4", [16] = "MAT4"};
+    static mutex accessors_mutex = MUTEX_INITIALIZER;
     assert(width < COUNT_OF(types) && types[width]);
     cJSON *accessor;
+    uint32_t view;
+    mutex_lock(&accessors_mutex);
     const uint32_t index = glb_add(glb, GLB_ACCESSORS, &accessor);
-    const size_t size = count * width * (component == GLB_UINT16 ? 2 : 4);
-    cJSON_AddNumberToObject(accessor, "bufferView", glb_add_view(glb, values, size));
+    void *values = add_empty_view(glb, count * width * 4, &view);
+    mutex_unlock(&accessors_mutex);
+    cJSON_AddNumberToObject(owner, name, index);
+    cJSON_AddNumberToObject(accessor, "bufferView", view);
     cJSON_AddNumberToObject(accessor, "componentType", component);
     cJSON_AddNumberToObject(accessor, "count", (double)count);
     cJSON_AddStringToObject(accessor, "type", types[width]);
-    return index;
+    return values;
 }
 
 void glb_set_floats(glb *glb, cJSON *owner, const char *name, const void *values, size_t count,
                     uint32_t width)
 {
-    cJSON_AddNumberToObject(owner, name, glb_add_accessor(glb, values, count, width, GLB_FLOAT));
+    memcpy(glb_add_accessor(glb, owner, name, count, width, GLB_FLOAT), values,
+           count * width * sizeof(float));
 }
 
-cJSON *glb_add_primitive(glb *glb, cJSON *primitives, const uint32_t *indices, size_t count,
+cJSON *glb_add_primitive(glb *glb, cJSON *primitives, uint32_t **indices, size_t count,
                          uint32_t size)
 {
     assert(size >= 1 && size <= 3);
     cJSON *primitive = json_push_object(primitives);
     cJSON_AddNumberToObject(primitive, "mode", size == 3 ? 4 : size - 1);
-    cJSON_AddNumberToObject(primitive, "indices",
-                            glb_add_accessor(glb, indices, count, 1, GLB_UINT32));
+    *indices = glb_add_accessor(glb, primitive, "indices", count, 1, GLB_UINT32);
     return primitive;
+}
+
+void glb_use_primitive(cJSON *mesh, const cJSON *primitive, uint32_t material)
+{
+    cJSON *copy = cJSON_Duplicate(primitive, true);
+    cJSON_AddItemToArray(json_array_in(mesh, "primitives"), copy);
+    if (material != GLB_NONE)
+        cJSON_AddNumberToObject(copy, "material", material);
+}
+
+// cJSON would print each number, scan it and print it again, which is slow for many nodes.
+static void set_matrix(cJSON *node, const double matrix[16])
+{
+    char text[16 * sizeof ",-1.2345678901234567e-308"], *end = text;
+    for (int i = 0; i < 16; i++) {
+        const double value = isfinite(matrix[i]) ? matrix[i] : 1e300; // The library refuses both.
+        *end++ = i ? ',' : '[';
+        if (value == 0 || value == 1)
+            *end++ = (char)('0' + value);
+        else
+            end += snprintf(end, (size_t)(text + sizeof text - end), "%.17g", value);
+    }
+    memcpy(end, "]", 2);
+    cJSON_AddRawToObject(node, "matrix", text);
 }
 
 uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double matrix[16],
@@ -110,7 +151,7 @@ uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double 
     if (*name)
         cJSON_AddStringToObject(*node, "name", name);
     if (matrix)
-        cJSON_AddItemToObject(*node, "matrix", cJSON_CreateDoubleArray(matrix, 16));
+        set_matrix(*node, matrix);
     if (parent != GLB_NONE)
         cJSON_AddItemToArray(json_array_in(glb->items[GLB_NODES].items[parent], "children"),
                              cJSON_CreateNumber(index));
@@ -137,22 +178,24 @@ void glb_ignore(glb *glb, const char *what)
 void glb_send(glb *glb)
 {
     cJSON_AddNumberToObject(json_push_object(json_array_in(glb->root, "buffers")), "byteLength",
-                            (double)glb->binary.count);
+                            (double)glb->binary_size);
     const char *json = cJSON_PrintUnformatted(glb->root);
     OR_EXIT(json);
     const size_t length = strlen(json), padded = (length + 3) / 4 * 4;
-    const size_t size = 28 + padded + glb->binary.count;
+    const size_t size = 28 + padded + glb->binary_size;
     if (size > UINT32_MAX)
         host_fail("converts to more than the 4 GiB that a GLB can hold");
     // The three tags are "glTF", "JSON" and "BIN".
     const uint32_t start[] = {0x46546c67, 2, (uint32_t)size, (uint32_t)padded, 0x4e4f534a};
-    const uint32_t middle[] = {(uint32_t)glb->binary.count, 0x004e4942};
+    const uint32_t middle[] = {(uint32_t)glb->binary_size, 0x004e4942};
     const host_file pieces[] = {
         {(const char *)start, sizeof start},
         {json, length},
         {"   ", padded - length},
         {(const char *)middle, sizeof middle},
-        {(const char *)glb->binary.items, glb->binary.count},
     };
-    host_send_scene(pieces, COUNT_OF(pieces));
+    LIST_OF(host_file) all = {0};
+    OR_EXIT(LIST_APPEND(all, pieces, COUNT_OF(pieces)) &&
+            LIST_APPEND(all, glb->views.items, glb->views.count));
+    host_send_scene(all.items, all.count);
 }

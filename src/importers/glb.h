@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "importers/host.h"
 
 #include <cJSON.h>
 
@@ -23,11 +24,12 @@ typedef enum glb_collection {
 typedef struct glb {
     cJSON *root;
     LIST_OF(cJSON *) items[GLB_COLLECTION_COUNT];
-    LIST_OF(uint8_t) binary;
+    LIST_OF(host_file) views; // The binary chunk's pieces, each padded to four bytes.
+    size_t binary_size;
 } glb;
 
 // These are glTF's numbers.
-typedef enum glb_component { GLB_UINT16 = 5123, GLB_UINT32 = 5125, GLB_FLOAT = 5126 } glb_component;
+typedef enum glb_component { GLB_UINT32 = 5125, GLB_FLOAT = 5126 } glb_component;
 
 // In place of an item's index.
 #define GLB_NONE UINT32_MAX
@@ -38,20 +40,27 @@ void glb_begin(glb *glb, const char *up, double meters_per_unit);
 // Appends an empty object to a top-level array, and returns its index.
 uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item);
 
-// Each copies its data into the binary chunk, and returns the new item's index. An accessor has
-// `count` elements of `width` components, and the width is 1, 2, 3, 4 or 16.
+// Copies the bytes into the binary chunk, and returns the new view's index.
 uint32_t glb_add_view(glb *glb, const void *bytes, size_t size);
-uint32_t glb_add_accessor(glb *glb, const void *values, size_t count, uint32_t width,
-                          glb_component component);
 
-// Adds an accessor of floats, and makes its index the member `name` of `owner`.
+// Adds an accessor of `count` elements of `width` components, and makes its index the member `name`
+// of `owner`. The width is 1, 2, 3, 4 or 16. Returns the elements, for the caller to fill.
+// Several threads may add accessors at once.
+void *glb_add_accessor(glb *glb, cJSON *owner, const char *name, size_t count, uint32_t width,
+                       glb_component component);
+
+// Does the same with a copy of some floats.
 void glb_set_floats(glb *glb, cJSON *owner, const char *name, const void *values, size_t count,
                     uint32_t width);
 
 // Appends points, lines or triangles, as `size` is 1, 2 or 3, to an array. The primitive that is
-// returned has no attributes yet.
-cJSON *glb_add_primitive(glb *glb, cJSON *primitives, const uint32_t *indices, size_t count,
+// returned has no attributes yet, and `count` indices for the caller to fill.
+cJSON *glb_add_primitive(glb *glb, cJSON *primitives, uint32_t **indices, size_t count,
                          uint32_t size);
+
+// Gives a mesh a copy of a primitive, with a material or GLB_NONE. Meshes that have the same
+// accessors are stored once by the library.
+void glb_use_primitive(cJSON *mesh, const cJSON *primitive, uint32_t material);
 
 // The parent may be GLB_NONE, and the name empty. The matrix is by columns, or NULL.
 uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double matrix[16],

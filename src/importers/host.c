@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/name_table.h"
+#include "os/memory.h"
 #include "os/path.h"
 #include "os/program.h"
 #include "os/thread.h"
@@ -16,7 +17,7 @@ static mutex channel_mutex = MUTEX_INITIALIZER;
 
 static void send_bytes(const void *bytes, size_t size)
 {
-    if (size > 0 && (fwrite(bytes, size, 1, to_library) != 1 || fflush(to_library) != 0))
+    if (size > 0 && fwrite(bytes, size, 1, to_library) != 1)
         _Exit(1);
 }
 
@@ -30,6 +31,8 @@ static void send_message(message_kind kind, uint32_t detail, const void *content
 {
     send_bytes(&(message_header){kind, detail, size}, sizeof(message_header));
     send_bytes(content, size);
+    if (fflush(to_library) != 0)
+        _Exit(1);
 }
 
 static void tell(message_kind kind, uint32_t detail, const void *content, size_t size)
@@ -47,10 +50,12 @@ static host_file ask(message_kind kind, const char *content, size_t size)
     answer_header header;
     receive_bytes(&header, sizeof header);
     program_limit(header.max_seconds, header.max_bytes);
-    char *bytes = header.is_found ? calloc((size_t)header.size + 1, 1) : NULL;
+    char *bytes = header.is_found ? memory_allocate((size_t)header.size + 1, 1) : NULL;
     if (header.is_found && !bytes)
         _Exit(1);
     receive_bytes(bytes, (size_t)header.size);
+    if (bytes)
+        bytes[header.size] = '\0';
     mutex_unlock(&channel_mutex);
     return (host_file){bytes, (size_t)header.size};
 }
@@ -61,7 +66,9 @@ host_job host_begin(int argc, char **argv)
         fprintf(stderr, "%s is started by tumble, and has no other use.\n", argv[0]);
         exit(2);
     }
+    static char buffer[1 << 16];
     program_take_channel(&from_library, &to_library);
+    setvbuf(to_library, buffer, _IOFBF, sizeof buffer);
     return (host_job){argv[1], host_open(argv[1]), (uint32_t)strtoul(argv[2], NULL, 10),
                       strtod(argv[3], NULL), strtoull(argv[4], NULL, 10)};
 }
@@ -161,7 +168,7 @@ void host_send_scene(const host_file *pieces, size_t count)
     send_bytes(&header, sizeof header);
     for (size_t i = 0; i < count; i++)
         send_bytes(pieces[i].bytes, pieces[i].size);
-    _Exit(0);
+    _Exit(fflush(to_library) != 0);
 }
 
 void *host_allocate(size_t count, size_t size)

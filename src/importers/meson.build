@@ -22,7 +22,7 @@ endif
 # only for that importer, so a prefix's other libraries shadow nothing in the rest of the build.
 if get_option('step').enabled()
   occt = [declare_dependency(include_directories: include_directories('/usr/include/opencascade', is_system: true))]
-  foreach name : ['BRep', 'CAF', 'G3d', 'IGES', 'LCAF', 'Math', 'Mesh', 'STEP', 'ShHealing', 'TopAlgo', 'XCAF', 'XDEIGES', 'XDESTEP', 'XSBase', 'ernel']
+  foreach name : ['BRep', 'CAF', 'G3d', 'IGES', 'LCAF', 'Math', 'Mesh', 'STEP', 'STEPBase', 'ShHealing', 'TopAlgo', 'XCAF', 'XDEIGES', 'XDESTEP', 'XSBase', 'ernel']
     occt += cpp.find_library('TK' + name)
   endforeach
   recipes += {'step': [files('step.cpp'), occt, '']}
@@ -38,7 +38,8 @@ if get_option('usd').enabled()
       link_args: '-Wl,--allow-shlib-undefined',
     ),
   ]
-  foreach name : ['ar', 'arch', 'gf', 'pcp', 'plug', 'python', 'sdf', 'tf', 'usd', 'usdGeom', 'usdShade', 'usdSkel', 'vt', 'work']
+  # The dynamic linker searches in this order, so those with the most symbols come first.
+  foreach name : ['sdf', 'usd', 'tf', 'vt', 'gf', 'usdGeom', 'usdShade', 'usdSkel', 'pcp', 'python', 'ar', 'arch', 'plug', 'work']
     usd += cpp.find_library('usd_' + name, dirs: prefix / 'lib')
   endforeach
   foreach name : ['tbb', embedded]

@@ -26,7 +26,10 @@
 #include <ShapeFix_Shape.hxx>
 #include <ShapeUpgrade_ShapeDivideClosed.hxx>
 #include <Standard_OutOfMemory.hxx>
+#include <StepBasic_ProductDefinition.hxx>
+#include <StepRepr_NextAssemblyUsageOccurrence.hxx>
 #include <StepSelect_WorkLibrary.hxx>
+#include <StepShape_ManifoldSolidBrep.hxx>
 #include <TDataStd_Name.hxx>
 #include <TDocStd_Document.hxx>
 #include <TopExp_Explorer.hxx>
@@ -65,6 +68,12 @@ namespace
 
 // ---- Reading
 
+bool contains_any(std::string_view text, std::initializer_list<const char *> words)
+{
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char *word) { return text.find(word) != text.npos; });
+}
+
 // One stage of the work, which covers a part of the whole job's progress.
 struct stage_progress : Message_ProgressIndicator {
     double start, end;
@@ -78,6 +87,33 @@ struct stage_progress : Message_ProgressIndicator {
         host_progress(start + (end - start) * GetPosition());
     }
 };
+
+// OCCT reads on past a damaged entity, and may then build another shape than the author's. Sound
+// files often have faults in names, annotations and styles, so those are passed over.
+void warn_of_damage(const Interface_InterfaceModel &model, const char *path)
+{
+    std::string fault = model.GlobalCheck()->HasFailed() ? model.GlobalCheck()->CFail(1) : "";
+    for (int i = 1; fault.empty() && i <= model.NbEntities(); i++) {
+        const Interface_Check &check = *model.Check(i, true);
+        const std::string type = check.HasFailed() ? model.Value(i)->DynamicType()->Name() : "";
+        if (!contains_any(type, {"StepGeom", "StepShape", "IGESGeom", "IGESSolid"}) ||
+            contains_any(type, {"Representation"}))
+            continue;
+        for (int k = 1; fault.empty() && k <= check.NbFails(); k++)
+            if (!contains_any(check.CFail(k), {"(name)"}))
+                fault = model.StringLabel(model.Value(i))->ToCString() + std::string(": ") +
+                        check.CFail(k);
+    }
+    if (fault.empty())
+        return;
+    // OCCT's words for a reference that leads nowhere end as in "(Id.#45)".
+    const size_t id = fault.find("(Id.#");
+    fault = id == fault.npos ? "has a fault (OCCT: " + fault + ")"
+                             : "lacks entity " + fault.substr(id + 4, fault.size() - id - 5);
+    if (path != job.path)
+        fault += std::string(" in '") + path_file_name(path) + "'";
+    host_warn(TUMBLE_WARNING_BAD_GEOMETRY, "%.500s, so its shape may be wrong", fault.c_str());
+}
 
 // Gives the reader of STEP the model, and the files that hold an assembly's parts.
 struct hosted_library : StepSelect_WorkLibrary {
@@ -104,6 +140,8 @@ struct hosted_library : StepSelect_WorkLibrary {
         const int status = ReadStream(name, stream, model, protocol);
         if (status != 0 && path != job.path)
             host_warn(TUMBLE_WARNING_UNREADABLE_FILE, "'%.200s' is damaged; it is left out", name);
+        if (status == 0)
+            warn_of_damage(*model, path);
         return status;
     }
 };
@@ -131,8 +169,10 @@ void warn_of_lost_entities(const XSControl_Reader &reader)
 {
     const Handle(Transfer_TransientProcess) process =
         reader.WS()->TransferReader()->TransientProcess();
+    if (process.IsNull())
+        return;
     int count = 0;
-    for (int i = 1; !process.IsNull() && i <= process->NbMapped(); i++) {
+    for (int i = 1; i <= process->NbMapped(); i++) {
         const Handle(Transfer_Binder) binder = process->MapItem(i);
         if (binder.IsNull() || process->Mapped(i).IsNull() ||
             !TransferBRep::ShapeResult(binder).IsNull())
@@ -146,7 +186,24 @@ void warn_of_lost_entities(const XSControl_Reader &reader)
     }
     if (count)
         host_warn(TUMBLE_WARNING_BAD_GEOMETRY,
-                  "OCCT cannot build %d of its faces or solids; they are left out", count);
+                  "has %d faces or solids that OCCT cannot build; they are left out", count);
+    // Nothing refers to the entities that tie a solid to its product, or a part to its place, so
+    // only what OCCT never reached shows that they are missing.
+    const Interface_InterfaceModel &model = *reader.Model();
+    for (int i = 1; i <= model.NbEntities(); i++) {
+        const Handle(Standard_Transient) &entity = model.Value(i);
+        const auto *use = dynamic_cast<StepRepr_NextAssemblyUsageOccurrence *>(entity.get());
+        const auto is_built = [&](const Handle(Standard_Transient) & asked) {
+            return !asked.IsNull() &&
+                   TopExp_Explorer(TransferBRep::ShapeResult(process, asked), TopAbs_FACE).More();
+        };
+        if (use ? is_built(use->RelatedProductDefinition()) && !is_built(entity)
+                : entity->IsKind(STANDARD_TYPE(StepShape_ManifoldSolidBrep)) &&
+                      process->Find(entity).IsNull())
+            return host_warn(TUMBLE_WARNING_BAD_GEOMETRY,
+                             "gives its %s %s no place in the model; it is left out",
+                             use ? "part" : "solid", model.StringLabel(entity)->ToCString());
+    }
 }
 
 // Each of these two returns the file's unit in millimetres. The readers are never freed, which
@@ -187,6 +244,7 @@ double read_iges(Handle(TDocStd_Document) & document, const Message_ProgressRang
     const size_t last = text.find_last_of("0123456789");
     if (last - 7 >= text.size() || text[last - 7] != 'T')
         host_warn(TUMBLE_WARNING_TRUNCATED, "lacks its last line, so it may be cut short");
+    warn_of_damage(*reader.Model(), job.path);
     host_progress(0.15);
     reader.Transfer(document, progress);
     warn_of_lost_entities(reader);
@@ -416,15 +474,30 @@ double converter::measure()
     return std::sqrt(box.SquareExtent());
 }
 
+// OCCT would fit new curves so that both faces run along a sewn edge at the same speed, which takes
+// most of the sewing's time. The mesher needs no such curves: it projects the edge's points
+// instead.
+struct quick_sewing : BRepBuilderAPI_Sewing {
+    using BRepBuilderAPI_Sewing::BRepBuilderAPI_Sewing;
+
+    void SameParameter(const TopoDS_Edge &edge) const override
+    {
+        BRep_Builder().SameParameter(edge, true);
+    }
+};
+
 // Faces that only touch would be meshed apart, with cracks between them, and may face either way.
 // Adds the faces of each closed shell that results to the list.
 void sew(body &body, double tolerance, std::vector<std::vector<piece *>> &closed_shells)
 {
-    BRepBuilderAPI_Sewing sewing(tolerance);
+    quick_sewing sewing(tolerance);
+    sewing.SetSameParameterMode(false);
     for (const piece &face : body.faces)
         sewing.Add(face.shape);
     stage_progress progress(0.5, 0.8);
     sewing.Perform(progress.Start());
+    for (TopExp_Explorer edge(sewing.SewedShape(), TopAbs_EDGE); edge.More(); edge.Next())
+        BRep_Builder().SameParameter(TopoDS::Edge(edge.Current()), false);
     NCollection_DataMap<TopoDS_Shape, piece *, TopTools_ShapeMapHasher> owners;
     for (piece &face : body.faces)
         owners.Bind(sewing.ModifiedSubShape(
@@ -581,7 +654,7 @@ void mesh_pieces(const std::vector<piece *> &pieces, double diagonal)
     }
     if (lost_count)
         host_warn(TUMBLE_WARNING_BAD_GEOMETRY,
-                  "OCCT cannot mesh %d of its faces; they are left out", lost_count);
+                  "has %d faces that OCCT cannot mesh; they are left out", lost_count);
 }
 
 // ---- The GLB
@@ -605,8 +678,10 @@ void converter::add_primitives(body &body, const std::vector<piece> &pieces, uin
             }
             normals.insert(normals.end(), piece->normals.begin(), piece->normals.end());
         }
+        uint32_t *sent;
         cJSON *primitive =
-            glb_add_primitive(&out, cJSON_CreateArray(), indices.data(), indices.size(), size);
+            glb_add_primitive(&out, cJSON_CreateArray(), &sent, indices.size(), size);
+        std::copy(indices.begin(), indices.end(), sent);
         cJSON *attributes = json_object_in(primitive, "attributes");
         glb_set_floats(&out, attributes, "POSITION", positions.data(), positions.size(), 3);
         if (!normals.empty())
@@ -635,7 +710,6 @@ uint32_t converter::material_of(const paint &color)
     return entry->second;
 }
 
-// The meshes of one body have the same accessors, so the library stores them once.
 uint32_t converter::mesh_of(body &body, const paint &above)
 {
     const auto [entry, is_new] = body.meshes.try_emplace(above);
@@ -643,12 +717,9 @@ uint32_t converter::mesh_of(body &body, const paint &above)
         return entry->second;
     cJSON *mesh;
     entry->second = glb_add(&out, GLB_MESHES, &mesh);
-    for (const auto &[color, bare] : body.primitives) {
-        cJSON *primitive = cJSON_Duplicate(bare, true);
-        cJSON_AddItemToArray(json_array_in(mesh, "primitives"), primitive);
-        if (color || above)
-            cJSON_AddNumberToObject(primitive, "material", material_of(color ? color : above));
-    }
+    for (const auto &[color, bare] : body.primitives)
+        glb_use_primitive(mesh, bare,
+                          color || above ? material_of(color ? color : above) : GLB_NONE);
     return entry->second;
 }
 

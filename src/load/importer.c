@@ -60,10 +60,11 @@ typedef struct conversation {
     double progress;    // From 0 to 1.
     uint64_t sent_size; // Of all files.
     key_table paths;    // Of the files that were found, and so may be opened.
-    char missing[256];  // The name of the last file that was not found, or empty.
+    char clue[768];     // For a failure: the last missing file, or the first warning, or empty.
     bool has_died;      // The importer has gone without a last message, and no error is set yet.
-    byte_span scene;
-    point_taker *take_points; // Or NULL.
+    // One of these two is NULL.
+    bool (*read_scene)(reader *, byte_span);
+    point_taker *take_points;
     void *context;
     ARENA_LIST(uint8_t) records;
 } conversation;
@@ -122,7 +123,8 @@ static bool send_path(conversation *talk, const char *name, const char *named_in
 {
     char path[PATH_SIZE];
     if (!finder_find(talk->reader->finder, FIND_DATA, name, named_in, path)) {
-        snprintf(talk->missing, sizeof talk->missing, "%.200s", name);
+        snprintf(talk->clue, sizeof talk->clue, "; '%.200s' %.500s", name,
+                 finder_not_found(talk->reader->finder));
         return answer(talk, false, 0);
     }
     if (key_table_add(talk->reader->arena, &talk->paths, text_key(0, path), 0) == NO_VALUE)
@@ -167,8 +169,11 @@ static bool receive_scene(conversation *talk, uint64_t size)
                            "expands past the limit of %d MiB and %d times its own size",
                            SCENE_ALLOWANCE >> 20, SCENE_MAX_RATIO);
     uint8_t *bytes = arena_allocate(talk->reader->arena, (size_t)size, 1);
-    talk->scene = (byte_span){bytes, (size_t)size};
-    return bytes && transfer(talk, false, bytes, (size_t)size);
+    if (!bytes || !transfer(talk, false, bytes, (size_t)size))
+        return false;
+    // Meanwhile the system takes the importer's process apart, which takes milliseconds.
+    reader_restart_progress(talk->reader, talk->progress);
+    return talk->read_scene(talk->reader, (byte_span){bytes, (size_t)size});
 }
 
 static bool receive_points(conversation *talk, uint64_t size)
@@ -196,6 +201,8 @@ static bool receive_text(conversation *talk, message_header header)
         talk->progress = CLAMP((double)header.detail / PROGRESS_DONE, talk->progress, 1);
         return reader_progress(reader, talk->progress);
     case MESSAGE_WARNING:
+        if (!*talk->clue)
+            snprintf(talk->clue, sizeof talk->clue, "; it %.600s", text);
         reader_warn(reader, MIN(header.detail, TUMBLE_WARNING_CONVERTED), reader->source.path, 0,
                     "%.600s", text);
         return true;
@@ -204,9 +211,7 @@ static bool receive_text(conversation *talk, message_header header)
                     "'%.200s' %s; it is left out", text, finder_not_found(reader->finder));
         return true;
     case MESSAGE_FAILURE:
-        return *talk->missing ? reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.300s; '%s' %s", text,
-                                            talk->missing, finder_not_found(reader->finder))
-                              : reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.600s", text);
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.600s%s", text, talk->clue);
     case MESSAGE_OUT_OF_MEMORY:
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
                            "was not read within the importer's %.0f MB; it may be damaged",
@@ -222,7 +227,7 @@ static bool converse(conversation *talk)
 {
     for (message_header header; transfer(talk, false, &header, sizeof header);) {
         if (header.kind == MESSAGE_SCENE)
-            return receive_scene(talk, header.size);
+            return !talk->read_scene || receive_scene(talk, header.size);
         if (!(header.kind == MESSAGE_POINTS ? receive_points(talk, header.size)
                                             : receive_text(talk, header)))
             return false;
@@ -267,18 +272,15 @@ static bool run(conversation *talk)
                            "needs %.300s, which does not start; './dev add %s' builds it again",
                            path, importer->name);
     if (talk->has_died)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "crashes %s; it may be damaged", name);
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "crashes %s%s", name,
+                           *talk->clue ? talk->clue : "; it may be damaged");
     return is_converted;
 }
 
-bool importer_run(reader *reader, const importer *importer, byte_span *glb)
+bool importer_run(reader *reader, const importer *importer,
+                  bool (*read)(struct reader *, byte_span))
 {
-    conversation talk = {.reader = reader, .importer = importer};
-    if (!run(&talk))
-        return false;
-    reader_restart_progress(reader, talk.progress);
-    *glb = talk.scene;
-    return true;
+    return run(&(conversation){reader, importer, .read_scene = read});
 }
 
 bool importer_read_points(reader *reader, const importer *importer, point_taker *take,

@@ -19,8 +19,9 @@ typedef struct importer {
 
 extern const importer assimp_importer, step_importer, usd_importer, laz_importer;
 
-// Has the importer convert the reader's source. The GLB is in the reader's arena.
-bool importer_run(reader *reader, const importer *importer, byte_span *glb);
+// Has the importer convert the reader's source, and gives the GLB to `read`.
+bool importer_run(reader *reader, const importer *importer,
+                  bool (*read)(struct reader *, byte_span));
 
 // Takes some point_records. Returns false after setting the reader's error.
 typedef bool point_taker(void *context, byte_span records);

@@ -117,8 +117,32 @@ class Cad(TumbleTest):
         for name, content, cause in [
             ("a.igs", iges_cube(1)[: -81 * 6], "cut short"),
             ("a.stp", part().replace("=CYLINDRICAL_SURFACE", "=NONSENSE"), "left out"),
+            ("a.stp", part().replace("(1.,0.,0.)", "(1.,0.,'x')", 1), "has a fault"),
+            ("a.igs", iges_cube(1).replace("P      9\n", "P     10\n"), "has a fault"),
         ]:
             self.assertIn(cause, self.tumble(self.write(name, content), "--info").stderr)
+
+    def test_no_missing_entity_changes_the_shape_in_silence(self):
+        step = Step()
+        whole, peg = step.product("whole"), step.product("peg", step.cylinder(1, 0, 2))
+        for x in 5, 9:
+            step.place(whole, peg, x, 0, 0)
+        step.product("loose", step.cylinder(1, 0, 3))
+        lines = step.text().splitlines(keepends=True)
+        for kind, cause in [
+            ("=CARTESIAN_POINT", "lacks entity {}"),
+            ("=CIRCLE", "lacks entity {}"),
+            ("=FACE_BOUND", "lacks entity {}"),
+            ("=CLOSED_SHELL", "lacks entity {}"),
+            ("=ITEM_DEFINED_TRANSFORMATION", "lacks entity {}"),
+            ("LENGTH_UNIT", "lacks entity {}"),
+            ("=CONTEXT_DEPENDENT_SHAPE", r"gives its part #\d+ no place"),
+            ("=SHAPE_DEFINITION_REPRESENTATION", r"gives its solid #\d+ no place"),
+        ]:
+            lost = [line for line in lines if kind in line][-1]
+            self.write("a.stp", "".join(line for line in lines if line != lost))
+            said = self.tumble("a.stp", "--info").stderr
+            self.assertRegex(said, cause.format(lost.split("=")[0]), kind)
 
     def test_a_file_without_shapes_is_refused_with_the_cause(self):
         for name, content, cause in [

@@ -203,6 +203,36 @@ class Usd(FormatTest):
         self.write("a.usda", layer(body.replace("/a/hidden/square", "/a").replace("[2]", "[1, 2]")))
         self.assertIn("its own prototype", self.tumble("a.usda", "--info", status=1).stderr)
 
+    def test_an_instancer_copies_another_and_may_shear_its_prototype(self):
+        def instancer(name, prototype, arrays, inside):
+            return f"""def PointInstancer "{name}" {{
+                rel prototypes = <{prototype}>
+                int[] protoIndices = [0, 0]
+                {arrays}\n{inside}
+            }}\n"""
+
+        turned = 'float xformOp:rotateZ = 45\nuniform token[] xformOpOrder = ["xformOp:rotateZ"]'
+        arrays = "point3f[] positions = [(0, 0, 0), (0, 0, 1)]"
+        inner = instancer("b", "/a/b/square", arrays, square(body=turned))
+        for stretch in 1, 2:
+            arrays = "point3f[] positions = [(0, 0, 0), (0, 5, 0)]\n"
+            arrays += f"float3[] scales = [({stretch}, 1, 1), (1, 1, 1)]"
+            x, y = stretch * 2**0.5, 2**0.5
+            bounds = self.bounds(instancer("a", "/a/b", arrays, inner))
+            np.testing.assert_allclose(bounds, [[-x, -y, 0], [x, 5 + y, 1]], atol=1e-5)
+
+    def test_a_light_moves_and_hides_what_is_under_it(self):
+        moved = "double3 xformOp:translate = (0, 0, 3)\n"
+        moved += 'uniform token[] xformOpOrder = ["xformOp:translate"]'
+        body = f'def SphereLight "a" {{\n{moved}\n{square()}}}\n'
+        body += f'def RectLight "b" {{\ntoken visibility = "invisible"\n{square()}}}\n'
+        np.testing.assert_allclose(self.bounds(body), [[-1, -1, 3], [1, 1, 3]])
+
+    def test_a_material_for_renders_is_used_when_there_is_no_other(self):
+        self.write("skin.png", texture())
+        text = textured("skin.png").replace("material:binding", "material:binding:full")
+        self.assert_quarters(self.write("a.usda", text), QUARTERS)
+
     def test_an_angle_is_interpolated_through_a_whole_turn(self):
         turning = """float xformOp:rotateY.timeSamples = {10: 0, 50: 360}
             uniform token[] xformOpOrder = ["xformOp:rotateY"]"""

@@ -242,13 +242,14 @@ const surface &material_writer::surface_of(const UsdShadeMaterial &material)
     return made;
 }
 
-uint32_t material_writer::plain_material(const GfVec3f &color, float opacity)
+uint32_t material_writer::plain_material(const GfVec4f &color)
 {
+    const float opacity = color[3];
     const auto [entry, is_new] =
         plain_materials.try_emplace({color[0], color[1], color[2], opacity});
     if (is_new) {
         cJSON *material = add_material(out, "displayColor", &entry->second);
-        set_color(material, color, opacity);
+        set_color(material, GfVec3f(color.data()), opacity);
         cJSON_AddStringToObject(material, "alphaMode", opacity < 1 ? "BLEND" : "OPAQUE");
         cJSON_AddNumberToObject(json_object_in(material, "pbrMetallicRoughness"), "metallicFactor",
                                 0);

@@ -1,7 +1,9 @@
 // Walks the stage, and writes its nodes, instances, skins and cameras, and its timeline as a clip.
 #include "importers/usd/usd.h"
 
-#include <pxr/usd/usd/primRange.h>
+#include <atomic>
+#include <deque>
+#include <optional>
 #include <pxr/usd/usdGeom/camera.h>
 #include <pxr/usd/usdGeom/gprim.h>
 #include <pxr/usd/usdGeom/metrics.h>
@@ -20,26 +22,47 @@ namespace
 
 enum { MAX_DEPTH = 500, MAX_COPIES = 10 * 1000 * 1000, MAX_FRAMES = 4000 };
 
-// Transforms taken apart, as glTF's channels and instances need them.
-struct trs_list {
-    std::vector<float> translations, rotations, scales;
-    bool has_shear = false; // It is lost.
+// A transform taken apart, as glTF's channels and instances need it. Any shear is lost.
+struct trs {
+    GfVec3f translation, scale;
+    GfVec4f rotation;
+    bool has_shear = false;
 
-    void add(const GfMatrix4d &matrix)
+    explicit trs(const GfMatrix4d &matrix) : translation(matrix.ExtractTranslation())
     {
-        GfMatrix3d axes = matrix.ExtractRotationMatrix();
-        const double sign = axes.GetDeterminant() < 0 ? -1 : 1;
+        GfMatrix4d axes = matrix;
+        const double sign = matrix.GetDeterminant3() < 0 ? -1 : 1;
         for (int i = 0; i < 3; i++) {
-            const double length = axes.GetRow(i).GetLength();
-            axes.SetRow(i, length > 0 ? axes.GetRow(i) * sign / length : GfVec3d::Axis(i));
-            scales.push_back(float(sign * length));
-            translations.push_back(float(matrix[3][i]));
+            const double length = sign * matrix.GetRow3(i).GetLength();
+            axes.SetRow3(i, length != 0 ? matrix.GetRow3(i) / length : GfVec3d::Axis(i));
+            scale[i] = float(length);
         }
         for (int i = 0; i < 3; i++)
-            has_shear |= std::abs(axes.GetRow(i) * axes.GetRow((i + 1) % 3)) > 2e-3;
-        const GfQuatf turn(GfMatrix4d(axes, GfVec3d(0)).ExtractRotationQuat());
-        const GfVec3f &axis = turn.GetImaginary();
-        rotations.insert(rotations.end(), {axis[0], axis[1], axis[2], turn.GetReal()});
+            has_shear |= std::abs(axes.GetRow3(i) * axes.GetRow3((i + 1) % 3)) > 2e-3;
+        const GfQuatd turn = axes.ExtractRotationQuat();
+        const GfVec3d &axis = turn.GetImaginary();
+        rotation = GfVec4f(GfVec4d(axis[0], axis[1], axis[2], turn.GetReal()));
+    }
+};
+
+// The copies that a point instancer makes of one prototype.
+struct copy_set {
+    const VtMatrix4dArray &transforms; // All of the instancer's.
+    std::vector<uint32_t> chosen;      // Places in `transforms`.
+    GfMatrix4d to_outer;   // From the instancer to the top of its own prototype, if any.
+    const copy_set *outer; // That prototype's copies, or null.
+
+    size_t count() const
+    {
+        return chosen.size() * (outer ? outer->count() : 1);
+    }
+
+    GfMatrix4d transform(size_t i) const
+    {
+        if (!outer)
+            return transforms[chosen[i]];
+        return transforms[chosen[i % chosen.size()]] * to_outer *
+               outer->transform(i / chosen.size());
     }
 };
 
@@ -48,16 +71,44 @@ struct context {
     uint32_t node; // The parent's, or GLB_NONE.
     // In a point instancer's prototype, prims get no nodes. The transforms from the parent prim to
     // `node` are then `inner` times each of the copies.
-    const std::vector<GfMatrix4d> *copies = nullptr;
+    const copy_set *copies = nullptr;
     GfMatrix4d inner{1};
-    bool is_shown = true, is_in_skel_root = false;
-    int depth = 0;
 };
 
 // The faces of a shape that have one material.
 struct face_group {
     UsdPrim owner; // A subset, or the shape's own prim for the faces that are in no subset.
-    const struct surface *surface;
+    UsdShadeMaterial material;
+};
+
+// What OpenUSD says of a prim. Asking is slow, so a whole tree of these is read on every core, and
+// is then written in order.
+struct item {
+    UsdPrim prim;
+    bool is_shown, is_in_skel_root, is_in_prototype; // The prototype is a point instancer's.
+    int depth;
+    bool is_bound_for_renders = false; // The prim, or one above, has a binding for that purpose.
+    bool has_frame = false, resets_frame = false;
+    GfMatrix4d local{1};
+    std::vector<double> frames{};
+    std::vector<trs> keys{};
+    std::vector<face_group> groups{}; // A shape has at least its own, which is the last.
+    SdfPath source{}; // The prim that has the shape's points, which instances share.
+    std::optional<GfVec4f> display_color{};
+    std::vector<item> children{};
+
+    item child(const UsdPrim &below) const
+    {
+        return {below, is_shown, is_in_skel_root, is_in_prototype, depth + 1, is_bound_for_renders};
+    }
+};
+
+// A shape to be converted after the walk, on any core, and the meshes that are to show it.
+struct shape_job {
+    UsdPrim prim;
+    UsdSkelSkinningQuery skinning;
+    std::vector<std::pair<UsdPrim, const surface *>> groups;
+    std::map<std::vector<uint32_t>, uint32_t> meshes{}; // By the materials of the groups.
 };
 
 class converter
@@ -72,32 +123,33 @@ class converter
     double start, end; // The timeline, in time codes.
     UsdTimeCode time;  // Of the pose at rest.
     material_writer materials;
-    UsdShadeMaterialBindingAPI::BindingsCache bindings;
+    UsdShadeMaterialBindingAPI::BindingsCache bindings[2]; // Each purpose needs its own.
     UsdShadeMaterialBindingAPI::CollectionQueryCache collections;
     UsdSkelCache skeletons;
     glb_clip clip = {};
-    size_t visited_count = 0, prim_count = 0, copy_count = 0;
-    // Both are by a text that says all that went into them, so that instances share them.
-    std::map<std::string, std::vector<cJSON *>> primitives;
-    std::map<std::string, uint32_t> meshes;
+    size_t copy_count = 0;
+    std::deque<shape_job> shapes;
+    // By the shape's source, and a text that names the primvars that its groups need.
+    std::unordered_map<std::pair<SdfPath, std::string>, shape_job *, TfHash> known_shapes;
     std::map<SdfPath, std::vector<uint32_t>> joint_nodes; // For each skeleton.
     std::vector<std::pair<UsdSkelSkinningQuery, uint32_t>> skinned_nodes;
 
     std::vector<double> frames_of(std::vector<double> samples, bool needs_all) const;
     void add_channel(uint32_t node, const char *path, const std::vector<double> &frames,
                      const std::vector<float> &values, uint32_t width);
-    void animate(uint32_t node, const std::vector<double> &frames, const trs_list &keys);
+    void animate(uint32_t node, const std::vector<double> &frames, const std::vector<trs> &keys);
     void add_skeleton(const UsdSkelSkeleton &skeleton, uint32_t parent);
     void add_skin(const UsdSkelSkinningQuery &skinning, uint32_t node);
     void add_morph_weights(const UsdSkelSkinningQuery &skinning, uint32_t node);
-    std::vector<face_group> groups_of(const UsdPrim &prim);
-    uint32_t material_of(const UsdPrim &prim, const surface &surface);
-    uint32_t mesh_of(const UsdPrim &prim, const UsdSkelSkinningQuery &skinning);
-    void show_shape(const UsdPrim &prim, const context &at);
-    void show_copies(const UsdGeomPointInstancer &instancer, context at);
+    void read_surface(item &shape);
+    void read_frame(item &item) const;
+    void read_tree(item &item);
+    uint32_t mesh_of(const item &shape, const UsdSkelSkinningQuery &skinning);
+    void write_shape(const shape_job &job);
+    void show_shape(const item &shape, const context &at);
+    void show_copies(const item &item, const context &at);
     void add_camera(const UsdGeomCamera &camera, uint32_t node);
-    void enter_frame(const UsdGeomXformable &frame, context &at);
-    void visit(const UsdPrim &prim, context at);
+    void visit(const item &item, context at);
 };
 
 // A stage that states no timeline starts at time 0, and ends with its last sample.
@@ -150,11 +202,18 @@ void converter::add_channel(uint32_t node, const char *path, const std::vector<d
                     {seconds.data(), values.data(), seconds.size(), values.size(), width});
 }
 
-void converter::animate(uint32_t node, const std::vector<double> &frames, const trs_list &keys)
+void converter::animate(uint32_t node, const std::vector<double> &frames,
+                        const std::vector<trs> &keys)
 {
-    add_channel(node, "translation", frames, keys.translations, 3);
-    add_channel(node, "rotation", frames, keys.rotations, 4);
-    add_channel(node, "scale", frames, keys.scales, 3);
+    std::vector<float> translations, rotations, scales;
+    for (const trs &key : keys) {
+        translations.insert(translations.end(), key.translation.data(), key.translation.data() + 3);
+        rotations.insert(rotations.end(), key.rotation.data(), key.rotation.data() + 4);
+        scales.insert(scales.end(), key.scale.data(), key.scale.data() + 3);
+    }
+    add_channel(node, "translation", frames, translations, 3);
+    add_channel(node, "rotation", frames, rotations, 4);
+    add_channel(node, "scale", frames, scales, 3);
 }
 
 // ---- Skins and blend shapes
@@ -177,12 +236,12 @@ void converter::add_skeleton(const UsdSkelSkeleton &skeleton, uint32_t parent)
     if (query.GetAnimQuery())
         query.GetAnimQuery().GetJointTransformTimeSamples(&samples);
     const std::vector<double> frames = frames_of(samples, false);
-    std::vector<trs_list> keys(nodes.size());
+    std::vector<std::vector<trs>> keys(nodes.size());
     for (const double frame : frames) {
         if (!query.ComputeJointLocalTransforms(&locals, frame) || locals.size() != nodes.size())
             return;
         for (size_t i = 0; i < nodes.size(); i++)
-            keys[i].add(locals[i]);
+            keys[i].emplace_back(locals[i]);
     }
     for (size_t i = 0; i < nodes.size(); i++)
         animate(nodes[i], frames, keys[i]);
@@ -268,157 +327,215 @@ void converter::add_morph_weights(const UsdSkelSkinningQuery &skinning, uint32_t
     add_channel(node, "weights", frames, keys, 1);
 }
 
-// ---- Meshes
+// ---- Reading prims
 
-// The prim's own group is the last.
-std::vector<face_group> converter::groups_of(const UsdPrim &prim)
+std::optional<GfVec4f> read_display_color(const UsdPrim &prim, UsdTimeCode time)
 {
-    std::vector<face_group> groups;
+    static const TfToken color_name("displayColor"), opacity_name("displayOpacity");
+    const UsdGeomPrimvarsAPI primvars(prim);
+    const UsdGeomPrimvar color = primvars.FindPrimvarWithInheritance(color_name),
+                         opacity = primvars.FindPrimvarWithInheritance(opacity_name);
+    VtVec3fArray colors;
+    VtFloatArray opacities;
+    if (opacity && opacity.GetInterpolation() == UsdGeomTokens->constant)
+        opacity.ComputeFlattened(&opacities, time);
+    const float alpha = opacities.empty() ? 1 : opacities[0];
+    if (!color || !color.ComputeFlattened(&colors, time) || colors.empty())
+        return alpha < 1 ? std::optional(GfVec4f(0.6f, 0.6f, 0.6f, alpha)) : std::nullopt;
+    const GfVec3f tint =
+        color.GetInterpolation() == UsdGeomTokens->constant ? colors[0] : GfVec3f(1);
+    return GfVec4f(tint[0], tint[1], tint[2], alpha);
+}
+
+void converter::read_surface(item &shape)
+{
+    const UsdPrim &prim = shape.prim;
+    shape.source = (prim.IsInstanceProxy() ? prim.GetPrimInPrototype() : prim).GetPath();
+    shape.display_color = read_display_color(prim, time);
     for (const UsdPrim &child : prim.GetFilteredChildren(UsdTraverseInstanceProxies()))
         if (const UsdGeomSubset subset{child};
             subset && value_of<TfToken>(subset.GetElementTypeAttr(), time) == UsdGeomTokens->face &&
             (value_of<TfToken>(subset.GetFamilyNameAttr(), time) == UsdShadeTokens->materialBind ||
              child.HasRelationship(UsdShadeTokens->materialBinding)))
-            groups.push_back({child, nullptr});
-    groups.push_back({prim, nullptr});
-    for (face_group &group : groups) {
+            shape.groups.push_back({child, UsdShadeMaterial()});
+    shape.groups.push_back({prim, UsdShadeMaterial()});
+    for (auto &[owner, material] : shape.groups) {
         // A binding for previews comes first, then one for any purpose, and last one for renders.
-        UsdShadeMaterial material;
-        for (const TfToken &purpose : {UsdShadeTokens->preview, UsdShadeTokens->full})
-            if (!material)
-                material = UsdShadeMaterialBindingAPI(group.owner)
-                               .ComputeBoundMaterial(&bindings, &collections, purpose);
+        const UsdShadeMaterialBindingAPI api(owner);
+        material = api.ComputeBoundMaterial(&bindings[0], &collections, UsdShadeTokens->preview);
+        if (!material && (shape.is_bound_for_renders || owner != prim))
+            material = api.ComputeBoundMaterial(&bindings[1], &collections, UsdShadeTokens->full);
         if (material && material.GetPrim().IsInstanceProxy())
             material = UsdShadeMaterial(material.GetPrim().GetPrimInPrototype());
-        group.surface = &materials.surface_of(material);
     }
-    return groups;
 }
 
-uint32_t converter::material_of(const UsdPrim &prim, const surface &surface)
+void converter::read_frame(item &item) const
 {
-    if (surface.material != GLB_NONE)
-        return surface.material;
-    const UsdGeomPrimvarsAPI primvars(prim);
-    const UsdGeomPrimvar color = primvars.FindPrimvarWithInheritance(surface.colors);
-    VtVec3fArray colors;
-    VtFloatArray opacities;
-    if (const UsdGeomPrimvar opacity =
-            primvars.FindPrimvarWithInheritance(TfToken("displayOpacity"));
-        opacity && opacity.GetInterpolation() == UsdGeomTokens->constant)
-        opacity.ComputeFlattened(&opacities, time);
-    const float opacity = opacities.empty() ? 1 : opacities[0];
-    if (!color || !color.ComputeFlattened(&colors, time) || colors.empty())
-        return opacity < 1 ? materials.plain_material(GfVec3f(0.6f), opacity) : GLB_NONE;
-    return materials.plain_material(
-        color.GetInterpolation() == UsdGeomTokens->constant ? colors[0] : GfVec3f(1), opacity);
+    const UsdGeomXformable::XformQuery query{UsdGeomXformable(item.prim)};
+    query.GetLocalTransformation(&item.local, time);
+    item.has_frame = true;
+    item.resets_frame = query.GetResetXformStack();
+    if (item.is_in_prototype || !query.TransformMightBeTimeVarying())
+        return;
+    query.GetTimeSamples(&item.frames);
+    item.frames = frames_of(item.frames, true);
+    GfMatrix4d local = item.local;
+    for (const double frame : item.frames) {
+        query.GetLocalTransformation(&local, frame);
+        item.keys.emplace_back(local);
+    }
 }
 
-// Returns a primitive, or NULL, for each group. A face belongs to the first group that claims it.
-std::vector<cJSON *> add_primitives(glb *out, const shape &shape,
-                                    const std::vector<face_group> &groups)
+// The schemas of lights and volumes are not loaded, so those are known by their types' names.
+bool is_light(const UsdPrim &prim)
 {
+    return TfStringContains(prim.GetTypeName(), "Light");
+}
+
+void converter::read_tree(item &item)
+{
+    const UsdPrim &prim = item.prim;
+    if (item.depth > MAX_DEPTH)
+        host_fail("has prims more than %d deep, or an instancer inside its own prototype",
+                  MAX_DEPTH);
+    const bool is_shape = prim.IsA<UsdGeomGprim>() || prim.GetTypeName() == "Volume";
+    const bool has_frame = is_shape || prim.IsA<UsdGeomXformable>() || is_light(prim);
+    if (const UsdGeomImageable imageable{prim}; has_frame || imageable) {
+        const UsdAttribute visibility = imageable.GetVisibilityAttr();
+        const TfToken purpose = value_of<TfToken>(imageable.GetPurposeAttr(), time);
+        item.is_shown &= purpose != UsdGeomTokens->guide && purpose != UsdGeomTokens->proxy &&
+                         value_of<TfToken>(visibility, time) != UsdGeomTokens->invisible;
+        if (visibility && visibility.ValueMightBeTimeVarying())
+            warn_once("has prims that come and go; those of the first frame are shown");
+    }
+    // A skeleton is often hidden, and still moves its meshes.
+    if ((!item.is_shown && !item.is_in_skel_root) || prim.IsA<UsdShadeNodeGraph>()) {
+        item.prim = {};
+        return;
+    }
+    if (const UsdSkelRoot root{prim})
+        item.is_in_skel_root |= skeletons.Populate(root, UsdTraverseInstanceProxies());
+    static const TfToken for_renders("material:binding:full");
+    item.is_bound_for_renders |= prim.HasRelationship(for_renders);
+    if (has_frame)
+        read_frame(item);
+    if (is_shape && item.is_shown)
+        read_surface(item);
+    if (prim.IsA<UsdGeomPointInstancer>())
+        return;
+    // A prototype is usually under an "over" or a class, which hides it from the rest of the stage.
+    const Usd_PrimFlagsPredicate wanted = item.is_in_prototype
+                                              ? UsdPrimIsActive && UsdPrimHasDefiningSpecifier
+                                              : UsdPrimDefaultPredicate;
+    for (const UsdPrim &child : prim.GetFilteredChildren(UsdTraverseInstanceProxies(wanted)))
+        item.children.push_back(item.child(child));
+    for_each_index(item.children.size(), 1, [&](size_t i) { read_tree(item.children[i]); });
+}
+
+// ---- Meshes
+
+uint32_t converter::mesh_of(const item &shape, const UsdSkelSkinningQuery &skinning)
+{
+    std::vector<std::pair<UsdPrim, const surface *>> groups;
+    std::vector<uint32_t> group_materials;
+    std::string needs;
+    for (const face_group &group : shape.groups) {
+        const surface &surface = materials.surface_of(group.material);
+        const bool is_plain = surface.material == GLB_NONE;
+        groups.emplace_back(group.owner, &surface);
+        group_materials.push_back(is_plain && shape.display_color
+                                      ? materials.plain_material(*shape.display_color)
+                                      : surface.material);
+        needs += (is_plain ? ";" : ":") + surface.colors.GetString();
+        for (const TfToken &name : surface.uv_sets)
+            needs += "," + name.GetString();
+    }
+    shape_job *&job = known_shapes[{shape.source, needs}];
+    if (!job)
+        job = &shapes.emplace_back(shape_job{shape.prim, skinning, groups});
+    const auto [entry, is_new] = job->meshes.try_emplace(group_materials);
+    if (cJSON * mesh; is_new)
+        entry->second = glb_add(&out, GLB_MESHES, &mesh);
+    return entry->second;
+}
+
+// Gives the shape's meshes a primitive for each group. A face belongs to the first that claims it.
+void converter::write_shape(const shape_job &job)
+{
+    shape shape = read_shape(job.prim, time);
+    read_deformation(shape, job.skinning);
     std::vector<bool> is_taken(shape.counts.size());
-    const auto take = [&](std::vector<int> &faces, size_t face) {
+    std::vector<int> faces;
+    faces.reserve(is_taken.size());
+    const auto take = [&](size_t face) {
         if (face < is_taken.size() && !is_taken[face]) {
             is_taken[face] = true;
             faces.push_back(int(face));
         }
     };
-    std::vector<int> faces;
     for (const int hole :
-         value_of<VtIntArray>(shape.prim.GetAttribute(UsdGeomTokens->holeIndices), shape.time))
-        take(faces, hole);
-    std::vector<cJSON *> made;
-    for (const face_group &group : groups) {
+         value_of<VtIntArray>(job.prim.GetAttribute(UsdGeomTokens->holeIndices), time))
+        take(hole);
+    for (size_t i = 0; i < job.groups.size(); i++) {
+        const auto &[owner, surface] = job.groups[i];
         faces.clear();
         for (const int face :
-             value_of<VtIntArray>(group.owner.GetAttribute(UsdGeomTokens->indices), shape.time))
-            take(faces, face);
-        for (size_t face = 0; group.owner == shape.prim && face < is_taken.size(); face++)
-            take(faces, face);
-        made.push_back(faces.empty() ? nullptr : add_primitive(out, shape, faces, *group.surface));
+             value_of<VtIntArray>(owner.GetAttribute(UsdGeomTokens->indices), time))
+            take(face);
+        for (size_t face = 0; owner == job.prim && face < is_taken.size(); face++)
+            take(face);
+        if (const cJSON *bare = add_primitive(&out, shape, faces, *surface))
+            for (const auto &[group_materials, mesh] : job.meshes)
+                glb_use_primitive(out.items[GLB_MESHES].items[mesh], bare, group_materials[i]);
     }
-    return made;
-}
-
-// Returns GLB_NONE for a shape with nothing to draw.
-uint32_t converter::mesh_of(const UsdPrim &prim, const UsdSkelSkinningQuery &skinning)
-{
-    const std::vector<face_group> groups = groups_of(prim);
-    std::string shape_key = (prim.IsInstanceProxy() ? prim.GetPrimInPrototype() : prim)
-                                .GetPath()
-                                .GetString(),
-                material_key;
-    std::vector<uint32_t> group_materials;
-    for (const face_group &group : groups) {
-        shape_key +=
-            (group.surface->material == GLB_NONE ? ";" : ":") + group.surface->colors.GetString();
-        for (const TfToken &name : group.surface->uv_sets)
-            shape_key += "," + name.GetString();
-        material_key +=
-            " " + std::to_string(group_materials.emplace_back(material_of(prim, *group.surface)));
-    }
-    const auto [entry, is_new] = meshes.try_emplace(shape_key + material_key, GLB_NONE);
-    std::vector<cJSON *> &bare = primitives[shape_key];
-    if (bare.empty()) {
-        shape shape = read_shape(prim, time);
-        read_deformation(shape, skinning);
-        bare = add_primitives(&out, shape, groups);
-    }
-    cJSON *mesh = nullptr;
-    for (size_t i = 0; is_new && i < groups.size(); i++) {
-        if (!bare[i])
-            continue;
-        if (!mesh)
-            entry->second = glb_add(&out, GLB_MESHES, &mesh);
-        cJSON *primitive = cJSON_Duplicate(bare[i], true);
-        cJSON_AddItemToArray(json_array_in(mesh, "primitives"), primitive);
-        if (group_materials[i] != GLB_NONE)
-            cJSON_AddNumberToObject(primitive, "material", group_materials[i]);
-    }
-    return entry->second;
 }
 
 // ---- The walk
 
-void converter::show_shape(const UsdPrim &prim, const context &at)
+void converter::show_shape(const item &shape, const context &at)
 {
-    const UsdSkelSkinningQuery skinning = at.is_in_skel_root && !at.copies
-                                              ? skeletons.GetSkinningQuery(prim)
+    const UsdSkelSkinningQuery skinning = shape.is_in_skel_root && !at.copies
+                                              ? skeletons.GetSkinningQuery(shape.prim)
                                               : UsdSkelSkinningQuery();
-    const uint32_t mesh = mesh_of(prim, skinning);
-    if (mesh == GLB_NONE)
-        return;
+    const uint32_t mesh = mesh_of(shape, skinning);
     if (!at.copies) {
         cJSON_AddNumberToObject(out.items[GLB_NODES].items[at.node], "mesh", mesh);
         if (skinning)
             skinned_nodes.emplace_back(skinning, at.node);
         return;
     }
-    trs_list copies;
-    for (const GfMatrix4d &copy : *at.copies)
-        copies.add(at.inner * copy);
+    const size_t count = at.copies->count();
+    cJSON *node, *instancing = cJSON_CreateObject(),
+                 *attributes = json_object_in(instancing, "attributes");
+    const auto add = [&](const char *name, uint32_t width) {
+        return glb_add_accessor(&out, attributes, name, count, width, GLB_FLOAT);
+    };
+    auto *translations = static_cast<GfVec3f *>(add("TRANSLATION", 3)),
+         *scales = static_cast<GfVec3f *>(add("SCALE", 3));
+    auto *rotations = static_cast<GfVec4f *>(add("ROTATION", 4));
+    std::atomic<bool> has_shear = false;
+    for_each_index(count, 1024, [&](size_t i) {
+        const trs copy(at.inner * at.copies->transform(i));
+        std::tie(translations[i], rotations[i], scales[i]) =
+            std::tie(copy.translation, copy.rotation, copy.scale);
+        if (copy.has_shear)
+            has_shear = true;
+    });
     // glTF's instances cannot be sheared, so then each copy is a node.
-    const size_t count = at.copies->size();
-    cJSON *node;
-    for (size_t i = 0; i < (copies.has_shear ? count : 1); i++) {
-        glb_add_node(&out, at.node, prim.GetName().GetText(),
-                     copies.has_shear ? (at.inner * (*at.copies)[i]).data() : nullptr, &node);
+    for (size_t i = 0; i < (has_shear ? count : 1); i++) {
+        glb_add_node(&out, at.node, shape.prim.GetName().GetText(),
+                     has_shear ? (at.inner * at.copies->transform(i)).data() : nullptr, &node);
         cJSON_AddNumberToObject(node, "mesh", mesh);
+        if (!has_shear)
+            cJSON_AddItemToObject(json_object_in(node, "extensions"), "EXT_mesh_gpu_instancing",
+                                  instancing);
     }
-    if (copies.has_shear)
-        return;
-    cJSON *attributes = json_object_in(
-        json_object_in(json_object_in(node, "extensions"), "EXT_mesh_gpu_instancing"),
-        "attributes");
-    glb_set_floats(&out, attributes, "TRANSLATION", copies.translations.data(), count, 3);
-    glb_set_floats(&out, attributes, "ROTATION", copies.rotations.data(), count, 4);
-    glb_set_floats(&out, attributes, "SCALE", copies.scales.data(), count, 3);
 }
 
-void converter::show_copies(const UsdGeomPointInstancer &instancer, context at)
+void converter::show_copies(const item &item, const context &at)
 {
+    const UsdGeomPointInstancer instancer(item.prim);
     SdfPathVector prototypes;
     instancer.GetPrototypesRel().GetForwardedTargets(&prototypes);
     const VtIntArray choices = value_of<VtIntArray>(instancer.GetProtoIndicesAttr(), time);
@@ -427,25 +544,24 @@ void converter::show_copies(const UsdGeomPointInstancer &instancer, context at)
     if (!instancer.ComputeInstanceTransformsAtTime(
             &transforms, time, time, instancer.ExcludeProtoXform, instancer.IgnoreMask) ||
         transforms.size() != choices.size())
-        return host_warn(TUMBLE_WARNING_BAD_INDEX,
-                         "%.300s has arrays that disagree; it is left out",
-                         instancer.GetPath().GetText());
+        return warn_once(instancer.GetPath().GetString() +
+                             " has arrays that disagree; it is left out",
+                         TUMBLE_WARNING_BAD_INDEX);
     if (instancer.GetPositionsAttr().ValueMightBeTimeVarying())
         warn_once("has point instancers that move; their copies stay as in the first frame");
-    const std::vector<GfMatrix4d> alone = {GfMatrix4d(1)}, &outer = at.copies ? *at.copies : alone;
-    if ((copy_count += choices.size() * outer.size()) > MAX_COPIES)
+    if ((copy_count += choices.size() * (at.copies ? at.copies->count() : 1)) > MAX_COPIES)
         host_fail("is past the limit of %d instances", MAX_COPIES);
-    std::vector<std::vector<GfMatrix4d>> copies(prototypes.size());
-    for (size_t i = 0; i < choices.size(); i++)
+    std::vector<copy_set> copies(prototypes.size(), {transforms, {}, at.inner, at.copies});
+    for (uint32_t i = 0; i < choices.size(); i++)
         if (i >= mask.size() || mask[i])
-            for (const GfMatrix4d &placed : outer)
-                copies.at(choices[i]).push_back(transforms[i] * at.inner * placed);
-    at.inner = GfMatrix4d(1);
+            copies.at(choices[i]).chosen.push_back(i);
     for (size_t i = 0; i < prototypes.size(); i++) {
-        at.copies = &copies[i];
-        if (const UsdPrim prototype = stage->GetPrimAtPath(prototypes[i]);
-            prototype && !copies[i].empty())
-            visit(prototype, at);
+        struct item prototype = item.child(stage->GetPrimAtPath(prototypes[i]));
+        prototype.is_in_prototype = true;
+        if (!prototype.prim || copies[i].chosen.empty())
+            continue;
+        read_tree(prototype);
+        visit(prototype, {at.node, &copies[i]});
     }
 }
 
@@ -465,80 +581,49 @@ void converter::add_camera(const UsdGeomCamera &camera, uint32_t node)
                                 : lens.GetVerticalAperture() * GfCamera::APERTURE_UNIT / 2);
 }
 
-// Moves the context into the prim's own coordinates.
-void converter::enter_frame(const UsdGeomXformable &frame, context &at)
+void converter::visit(const item &item, context at)
 {
-    const UsdGeomXformable::XformQuery query(frame);
-    GfMatrix4d local(1);
-    query.GetLocalTransformation(&local, time);
+    const UsdPrim &prim = item.prim;
+    if (!prim)
+        return;
     if (at.copies) {
-        at.inner = local * at.inner;
-        return;
+        at.inner = item.local * at.inner;
+    } else if (cJSON * node; item.has_frame) {
+        at.node =
+            glb_add_node(&out, item.resets_frame ? GLB_NONE : at.node, prim.GetName().GetText(),
+                         item.local == GfMatrix4d(1) ? nullptr : item.local.data(), &node);
+        animate(at.node, item.frames, item.keys);
     }
-    cJSON *node;
-    at.node = glb_add_node(&out, query.GetResetXformStack() ? GLB_NONE : at.node,
-                           frame.GetPrim().GetName().GetText(),
-                           local == GfMatrix4d(1) ? nullptr : local.data(), &node);
-    std::vector<double> samples;
-    if (query.TransformMightBeTimeVarying())
-        query.GetTimeSamples(&samples);
-    const std::vector<double> frames = frames_of(samples, true);
-    trs_list keys;
-    for (const double key : frames) {
-        query.GetLocalTransformation(&local, key);
-        keys.add(local);
-    }
-    animate(at.node, frames, keys);
-}
-
-void converter::visit(const UsdPrim &prim, context at)
-{
-    if (++at.depth > MAX_DEPTH)
-        host_fail("has prims more than %d deep, or an instancer inside its own prototype",
-                  MAX_DEPTH);
-    if (!at.copies && !prim.IsInstanceProxy())
-        host_progress(0.5 + 0.45 * double(++visited_count) / double(prim_count));
-    if (const UsdGeomImageable imageable{prim}) {
-        const TfToken purpose = value_of<TfToken>(imageable.GetPurposeAttr(), time);
-        at.is_shown &=
-            purpose != UsdGeomTokens->guide && purpose != UsdGeomTokens->proxy &&
-            value_of<TfToken>(imageable.GetVisibilityAttr(), time) != UsdGeomTokens->invisible;
-        if (imageable.GetVisibilityAttr().ValueMightBeTimeVarying())
-            warn_once("has prims that come and go; those of the first frame are shown");
-    }
-    // A skeleton is often hidden, and still moves its meshes.
-    if ((!at.is_shown && !at.is_in_skel_root) || prim.IsA<UsdShadeNodeGraph>())
-        return;
-    if (const UsdSkelRoot root{prim})
-        at.is_in_skel_root |= skeletons.Populate(root, UsdTraverseInstanceProxies());
-    if (const UsdGeomXformable frame{prim})
-        enter_frame(frame, at);
-    if (prim.IsA<UsdSkelSkeleton>() && !at.copies)
+    if (!item.groups.empty())
+        show_shape(item, at);
+    else if (prim.IsA<UsdSkelSkeleton>() && !at.copies)
         add_skeleton(UsdSkelSkeleton(prim), at.node);
     else if (prim.IsA<UsdGeomCamera>() && !at.copies)
         add_camera(UsdGeomCamera(prim), at.node);
-    else if (prim.IsA<UsdGeomGprim>() && at.is_shown)
-        show_shape(prim, at);
-    else if (prim.IsA<UsdGeomPointInstancer>())
-        return at.is_shown ? show_copies(UsdGeomPointInstancer(prim), at) : void();
-    else if (TfStringContains(prim.GetTypeName(), "Light"))
+    else if (prim.IsA<UsdGeomPointInstancer>() && item.is_shown)
+        show_copies(item, at);
+    else if (is_light(prim))
         glb_ignore(&out, "lights");
-    // A prototype is usually under an "over" or a class, which hides it from the rest of the stage.
-    const Usd_PrimFlagsPredicate children =
-        at.copies ? UsdPrimIsActive && UsdPrimHasDefiningSpecifier : UsdPrimDefaultPredicate;
-    for (const UsdPrim &child : prim.GetFilteredChildren(UsdTraverseInstanceProxies(children)))
+    for (const struct item &child : item.children)
         visit(child, at);
 }
 
 void converter::convert()
 {
-    const UsdPrimRange all = stage->Traverse();
-    prim_count = 1 + std::distance(all.begin(), all.end());
-    visit(stage->GetPseudoRoot(), {GLB_NONE});
+    host_progress(0.5);
+    item root = {stage->GetPseudoRoot(), true, false, false, 1};
+    read_tree(root);
+    visit(root, {GLB_NONE});
     for (const auto &[skinning, node] : skinned_nodes) {
         add_skin(skinning, node);
         add_morph_weights(skinning, node);
     }
+    std::atomic<size_t> done_count = 0;
+    for_each_index(shapes.size(), 1, [&](size_t i) {
+        write_shape(shapes[i]);
+        host_progress(0.7 + 0.25 * double(++done_count) / double(shapes.size()));
+    });
+    send_warnings();
     glb_send(&out);
 }
 

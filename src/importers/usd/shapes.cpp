@@ -82,6 +82,12 @@ void make_solid(shape &made, const std::string &type)
 
 // ---- Primvars
 
+// A corner of a face, which stands for all that have the same point and the same values.
+struct vertex {
+    uint32_t face, point, corner;
+    uint32_t next; // Another vertex at the same point, or GLB_NONE.
+};
+
 // A primvar's values, which may be one for all, or for each face, point or corner.
 template <typename Type> struct primvar {
     VtArray<Type> values;
@@ -114,10 +120,15 @@ template <typename Type> struct primvar {
                    : primvar();
     }
 
-    Type at(size_t face, size_t point, size_t corner) const
+    Type at(const vertex &vertex) const
     {
-        const size_t indices[] = {0, face, point, corner};
+        const uint32_t indices[] = {0, vertex.face, vertex.point, vertex.corner};
         return values.empty() ? Type(0) : values[indices[rate]];
+    }
+
+    bool splits_points() const
+    {
+        return !values.empty() && (rate == UNIFORM || rate == FACE_VARYING);
     }
 };
 
@@ -149,37 +160,103 @@ primvar<GfVec2f> read_texcoords(const shape &shape, const TfToken &name)
 
 // ---- Vertices
 
-struct vertex {
-    GfVec3f normal, color;
-    GfVec2f texcoords[2];
-    uint32_t point, next; // `next` is another vertex at the same point, or GLB_NONE.
+enum { GRAIN = 1 << 14 };
+
+// The vertices of one primitive.
+class vertex_table
+{
+  public:
+    vertex_table(const struct shape &shape, const surface &surface, bool has_all_faces)
+        : shape(shape)
+    {
+        if (shape.element_size != 2)
+            normals = read_normals(shape);
+        if (!surface.colors.IsEmpty())
+            colors = colors.from(
+                shape, UsdGeomPrimvarsAPI(shape.prim).FindPrimvarWithInheritance(surface.colors));
+        // A constant display colour goes in the material, where each instance may have its own.
+        if (colors.rate == colors.CONSTANT && surface.material == GLB_NONE)
+            colors = {};
+        for (size_t i = 0; i < surface.uv_sets.size(); i++)
+            texcoords[i] = read_texcoords(shape, surface.uv_sets[i]);
+        if (!has_all_faces || normals.splits_points() || colors.splits_points() ||
+            texcoords[0].splits_points() || texcoords[1].splits_points())
+            first_at.resize(shape.points.size(), GLB_NONE);
+    }
+
+    uint32_t number_of(uint32_t face, uint32_t corner)
+    {
+        const uint32_t point = uint32_t(shape.corners[corner]);
+        if (first_at.empty())
+            return point;
+        const vertex wanted = {face, point, corner, first_at[point]};
+        // The search is cut short at a hub of very many faces.
+        for (uint32_t i = wanted.next, step = 0; i != GLB_NONE && step++ <= 16;
+             i = vertices[i].next)
+            if (const vertex &other = vertices[i];
+                normals.at(other) == normals.at(wanted) &&
+                texcoords[0].at(other) == texcoords[0].at(wanted) &&
+                texcoords[1].at(other) == texcoords[1].at(wanted) &&
+                colors.at(other) == colors.at(wanted))
+                return i;
+        vertices.push_back(wanted);
+        return first_at[point] = uint32_t(vertices.size() - 1);
+    }
+
+    void write(glb *out, cJSON *primitive) const
+    {
+        cJSON *attributes = json_object_in(primitive, "attributes");
+        add(out, attributes, "POSITION", [&](vertex at) { return shape.points[at.point]; });
+        if (!normals.values.empty())
+            add(out, attributes, "NORMAL", [&](vertex at) { return normals.at(at); });
+        if (!colors.values.empty())
+            add(out, attributes, "COLOR_0", [&](vertex at) { return colors.at(at); });
+        for (int i = 0; i < 2 && !texcoords[i].values.empty(); i++)
+            add(out, attributes, "TEXCOORD_" + std::to_string(i), [&](vertex at) {
+                return GfVec2f(texcoords[i].at(at)[0], 1 - texcoords[i].at(at)[1]);
+            });
+        add_influences(out, attributes, "JOINTS_", shape.joints);
+        add_influences(out, attributes, "WEIGHTS_", shape.weights);
+        for (const VtVec3fArray &offsets : shape.targets)
+            add(out, json_push_object(json_array_in(primitive, "targets")), "POSITION",
+                [&](vertex at) { return offsets[at.point]; });
+    }
+
+  private:
+    const struct shape &shape;
+    primvar<GfVec3f> normals, colors;
+    primvar<GfVec2f> texcoords[2];
+    // Both are empty if the vertices are simply the shape's points.
+    std::vector<vertex> vertices;
+    std::vector<uint32_t> first_at; // For each point, its latest vertex or GLB_NONE.
+
+    // Adds an accessor with a value for each vertex, which is some floats.
+    template <typename Getter>
+    void add(glb *out, cJSON *owner, const std::string &name, Getter get) const
+    {
+        using value = decltype(get(vertex()));
+        const size_t count = first_at.empty() ? shape.points.size() : vertices.size();
+        auto *values = static_cast<value *>(
+            glb_add_accessor(out, owner, name.c_str(), count, value::dimension, GLB_FLOAT));
+        for_each_index(count, GRAIN, [&](size_t i) {
+            values[i] = get(first_at.empty() ? vertex{0, uint32_t(i), 0, 0} : vertices[i]);
+        });
+    }
+
+    // glTF keeps influences in sets of four. The library takes joints as floats too.
+    template <typename Array>
+    void add_influences(glb *out, cJSON *attributes, const char *name, const Array &values) const
+    {
+        const size_t count = shape.influence_count;
+        for (size_t first = 0; first < count; first += 4)
+            add(out, attributes, name + std::to_string(first / 4), [&](vertex at) {
+                GfVec4f set(0);
+                for (size_t i = first; i < std::min(first + 4, count); i++)
+                    set[i - first] = float(values[at.point * count + i]);
+                return set;
+            });
+    }
 };
-
-// Adds an accessor with a value for each vertex, which is some floats.
-template <typename Getter>
-void add_attribute(glb *out, cJSON *owner, const std::string &name,
-                   const std::vector<vertex> &vertices, Getter get)
-{
-    std::vector<decltype(get(vertices[0]))> values(vertices.size());
-    std::transform(vertices.begin(), vertices.end(), values.begin(), get);
-    glb_set_floats(out, owner, name.c_str(), values.data(), values.size(),
-                   sizeof values[0] / sizeof(float));
-}
-
-// glTF keeps influences in sets of four. The library takes joints as floats too.
-template <typename Array>
-void add_influences(glb *out, cJSON *attributes, const std::string &name,
-                    const std::vector<vertex> &vertices, const Array &values, size_t count)
-{
-    for (size_t first = 0; first < count; first += 4)
-        add_attribute(out, attributes, name + std::to_string(first / 4), vertices,
-                      [&](const vertex &vertex) {
-                          GfVec4f set(0);
-                          for (size_t i = first; i < std::min(first + 4, count); i++)
-                              set[i - first] = float(values[vertex.point * count + i]);
-                          return set;
-                      });
-}
 
 } // namespace
 
@@ -209,17 +286,18 @@ shape read_shape(const UsdPrim &prim, UsdTimeCode time)
         warn_once("has a " + prim.GetTypeName().GetString() + ", which is left out");
     size_t start = 0;
     bool is_valid = true;
+    made.starts.reserve(made.counts.size());
     for (const int count : std::as_const(made.counts)) {
-        made.starts.push_back(start);
+        made.starts.push_back(uint32_t(start));
         start += size_t(count);
         is_valid &= count >= 0;
     }
     for (const int point : std::as_const(made.corners))
         is_valid &= size_t(point) < made.points.size();
     if (!is_valid || start > made.corners.size()) {
-        host_warn(TUMBLE_WARNING_BAD_INDEX,
-                  "%.300s has faces with corners that it lacks; it is left out",
-                  prim.GetPath().GetText());
+        warn_once(prim.GetPath().GetString() +
+                      " has faces with corners that it lacks; it is left out",
+                  TUMBLE_WARNING_BAD_INDEX);
         made.counts.clear();
     }
     return made;
@@ -228,75 +306,33 @@ shape read_shape(const UsdPrim &prim, UsdTimeCode time)
 cJSON *add_primitive(glb *out, const shape &shape, const std::vector<int> &faces,
                      const surface &surface)
 {
-    const primvar<GfVec3f> normals =
-        shape.element_size == 2 ? primvar<GfVec3f>() : read_normals(shape);
-    primvar<GfVec3f> colors;
-    if (!surface.colors.IsEmpty())
-        colors = colors.from(
-            shape, UsdGeomPrimvarsAPI(shape.prim).FindPrimvarWithInheritance(surface.colors));
-    // A constant display colour goes in the material, where each instance may have its own.
-    if (colors.rate == colors.CONSTANT && surface.material == GLB_NONE)
-        colors = {};
-    primvar<GfVec2f> texcoords[2];
-    for (size_t i = 0; i < surface.uv_sets.size(); i++)
-        texcoords[i] = read_texcoords(shape, surface.uv_sets[i]);
-
-    std::vector<vertex> vertices;
-    vertices.reserve(std::min(shape.points.size(), 4 * faces.size()));
-    std::vector<uint32_t> first_at(shape.points.size(), GLB_NONE), polygon, indices;
-    for (const size_t face : faces) {
-        polygon.clear();
-        for (size_t corner = shape.starts[face]; polygon.size() < size_t(shape.counts[face]);
-             corner++) {
-            const uint32_t point = uint32_t(shape.corners[corner]);
-            const vertex wanted = {
-                normals.at(face, point, corner),
-                colors.at(face, point, corner),
-                {texcoords[0].at(face, point, corner), texcoords[1].at(face, point, corner)},
-                point,
-                first_at[point]};
-            // The search is cut short at a hub of very many faces.
-            uint32_t found = first_at[point];
-            for (int step = 0; found != GLB_NONE &&
-                               memcmp(&vertices[found], &wanted, offsetof(vertex, point)) != 0;
-                 step++)
-                found = step < 16 ? vertices[found].next : GLB_NONE;
-            if (found == GLB_NONE) {
-                found = first_at[point] = uint32_t(vertices.size());
-                vertices.push_back(wanted);
-            }
-            polygon.push_back(found);
-        }
+    const uint32_t size = shape.element_size;
+    size_t index_count = 0;
+    for (const int face : faces)
+        index_count += size * size_t(std::max(shape.counts[face] - int(size) + 1, 0));
+    if (index_count == 0)
+        return nullptr;
+    vertex_table vertices(shape, surface, faces.size() == shape.counts.size());
+    uint32_t *index;
+    cJSON *primitive = glb_add_primitive(out, cJSON_CreateArray(), &index, index_count, size);
+    std::vector<uint32_t> polygon;
+    uint32_t last_hub = GLB_NONE;
+    for (const int face : faces) {
+        if (shape.counts[face] < int(size))
+            continue;
+        polygon.resize(shape.counts[face]);
+        for (uint32_t i = 0; i < polygon.size(); i++)
+            polygon[i] = vertices.number_of(face, shape.starts[face] + i);
         if (shape.is_left_handed)
             std::reverse(polygon.begin(), polygon.end());
         // A fan starts at another vertex than the fan before, so that the library tells them apart.
-        if (shape.element_size == 3 && !indices.empty() && !polygon.empty() &&
-            indices[indices.size() - 3] == polygon[0])
+        if (size == 3 && polygon[0] == last_hub)
             std::rotate(polygon.begin(), polygon.begin() + 1, polygon.end());
-        for (size_t i = 0; i + shape.element_size <= polygon.size(); i++)
-            for (size_t corner = 0; corner < shape.element_size; corner++)
-                indices.push_back(polygon[shape.element_size == 3 && corner == 0 ? 0 : i + corner]);
+        last_hub = polygon[0];
+        for (size_t i = 0; i + size <= polygon.size(); i++)
+            for (size_t corner = 0; corner < size; corner++)
+                *index++ = polygon[size == 3 && corner == 0 ? 0 : i + corner];
     }
-    if (indices.empty())
-        return nullptr;
-
-    cJSON *primitive = glb_add_primitive(out, cJSON_CreateArray(), indices.data(), indices.size(),
-                                         shape.element_size);
-    cJSON *attributes = json_object_in(primitive, "attributes");
-    add_attribute(out, attributes, "POSITION", vertices,
-                  [&](auto &at) { return shape.points[at.point]; });
-    if (!normals.values.empty())
-        add_attribute(out, attributes, "NORMAL", vertices, [](auto &at) { return at.normal; });
-    if (!colors.values.empty())
-        add_attribute(out, attributes, "COLOR_0", vertices, [](auto &at) { return at.color; });
-    for (int i = 0; i < 2 && !texcoords[i].values.empty(); i++)
-        add_attribute(out, attributes, "TEXCOORD_" + std::to_string(i), vertices, [&](auto &at) {
-            return GfVec2f(at.texcoords[i][0], 1 - at.texcoords[i][1]);
-        });
-    add_influences(out, attributes, "JOINTS_", vertices, shape.joints, shape.influence_count);
-    add_influences(out, attributes, "WEIGHTS_", vertices, shape.weights, shape.influence_count);
-    for (const VtVec3fArray &offsets : shape.targets)
-        add_attribute(out, json_push_object(json_array_in(primitive, "targets")), "POSITION",
-                      vertices, [&](auto &at) { return offsets[at.point]; });
+    vertices.write(out, primitive);
     return primitive;
 }

@@ -1,7 +1,12 @@
 // Opens a stage whose files all come from the library, which confines the model.
 #include "importers/usd/usd.h"
 
+#include <filesystem>
+#include <fstream>
 #include <mutex>
+#include <pxr/base/arch/env.h>
+#include <pxr/base/arch/fileSystem.h>
+#include <pxr/base/arch/symbols.h>
 #include <pxr/base/plug/plugin.h>
 #include <pxr/base/plug/registry.h>
 #include <pxr/base/tf/errorMark.h>
@@ -22,6 +27,7 @@ static std::mutex layers_mutex;
 static std::vector<const char *> layer_paths;
 static std::map<std::string, std::string> identifiers; // By the layers' normalised paths.
 static std::set<std::string> missing_names;
+static std::set<std::pair<tumble_warning_code, std::string>> warnings;
 
 // OpenUSD chooses a format by the extension, and for ".usd" tells text from binary by itself.
 static std::string identify_layer(const char *path)
@@ -63,8 +69,7 @@ class TumbleResolver : public ArDefaultResolver
             return TfStringPrintf("/%zu/?%s", parent, name.c_str());
         if (const char *path = host_find(name.c_str(), layer_paths[parent]))
             return identify_layer(path);
-        if (missing_names.insert(name).second)
-            host_lack(name.c_str());
+        missing_names.insert(name);
         return "/?" + name;
     }
 
@@ -102,22 +107,35 @@ class TumbleResolver : public ArDefaultResolver
 
 AR_DEFINE_RESOLVER(TumbleResolver, ArResolver);
 
-// OpenUSD takes a resolver only from a plug-in, and a plug-in only from a file that describes it.
-static void install_resolver()
+// Loads only the plug-ins that a viewer needs, since finding the forty others and parsing their
+// schemas takes longer than most models do. The resolver is a plug-in too, and OpenUSD takes a
+// plug-in only from a file that describes it.
+static void load_plugins()
 {
-    FILE *file = tmpfile();
-    if (!file)
+    std::string own, library;
+    const int descriptor =
+        ArchMakeTmpFile(std::filesystem::temp_directory_path().string(), "tumble", &own);
+    if (descriptor < 0)
         host_fail("cannot be read, because OpenUSD needs a temporary file: %s", strerror(errno));
-    fputs(R"({"Plugins": [{"Name": "tumble", "Type": "resource", "Root": ".", "ResourcePath": ".",
-                           "Info": {"Types": {"TumbleResolver": {"bases": ["ArResolver"]}}}}]})",
-          file);
-    fflush(file);
-    rewind(file);
-    PlugRegistry::GetInstance().RegisterPlugins(TfStringPrintf("/dev/fd/%d", fileno(file)));
-    fclose(file);
+    ArchCloseFile(descriptor);
+    std::ofstream(own) << R"({"Plugins": [{"Name": "tumble", "Type": "resource", "Root": ".",
+        "ResourcePath": ".", "Info": {"Types": {"TumbleResolver": {"bases": ["ArResolver"]}}}}]})";
+    ArchSetEnv("PXR_DISABLE_STANDARD_PLUG_SEARCH_PATH", "1", true);
+    ArchGetAddressInfo(reinterpret_cast<void *>(&ArGetResolver), &library, nullptr, nullptr,
+                       nullptr);
+    std::vector<std::string> paths = {own};
+    for (const char *name : {"ar", "sdf", "usd", "usdGeom", "usdShade", "usdSkel"})
+        paths.push_back(TfGetPathName(library) + "usd/" + name + "/resources/");
+    const PlugPluginPtrVector plugins = PlugRegistry::GetInstance().RegisterPlugins(paths);
+    std::remove(own.c_str());
+    if (plugins.size() != paths.size())
+        host_fail("cannot be read, because OpenUSD's plug-ins are not beside %s", library.c_str());
+    for (const PlugPluginPtr &plugin : plugins)
+        plugin->Load();
     ArSetPreferredResolver("TumbleResolver");
     if (!dynamic_cast<TumbleResolver *>(&ArGetUnderlyingResolver()))
         host_fail("cannot be read, because OpenUSD did not take tumble's resolver");
+    UsdSchemaRegistry::GetInstance();
 }
 
 // Takes the identifiers' prefixes out of one of OpenUSD's messages, and keeps it on one line.
@@ -131,11 +149,7 @@ static std::string plain_message(std::string text)
 UsdStageRefPtr open_stage(const host_job &job)
 {
     WorkSetConcurrencyLimit(job.thread_count);
-    install_resolver();
-    for (const char *name : {"sdf", "usd", "usdGeom", "usdShade", "usdSkel"})
-        if (const PlugPluginPtr plugin = PlugRegistry::GetInstance().GetPluginWithName(name))
-            plugin->Load();
-    UsdSchemaRegistry::GetInstance();
+    load_plugins();
     host_seal();
     is_sealed = true;
     host_progress(0.1);
@@ -155,7 +169,7 @@ UsdStageRefPtr open_stage(const host_job &job)
         else if (std::none_of(
                      missing_names.begin(), missing_names.end(),
                      [&](const std::string &name) { return TfStringContains(text, name); }))
-            host_warn(TUMBLE_WARNING_UNREADABLE_FILE, "%s", plain_message(text).c_str());
+            warn_once(plain_message(text), TUMBLE_WARNING_UNREADABLE_FILE);
     }
     return stage;
 }
@@ -179,9 +193,17 @@ void describe_image(glb *out, cJSON *image, const SdfAssetPath &asset)
                                 layer_paths[layer_number(resolved)]);
 }
 
-void warn_once(const std::string &text)
+void warn_once(const std::string &text, tumble_warning_code code)
 {
-    static std::set<std::string> said;
-    if (said.insert(text).second)
-        host_warn(TUMBLE_WARNING_UNSUPPORTED, "%s", text.c_str());
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    warnings.emplace(code, text);
+}
+
+void send_warnings()
+{
+    for (const std::string &name : missing_names)
+        host_lack(name.c_str());
+    for (const auto &[code, text] : warnings)
+        host_warn(code, "%s", text.c_str());
 }

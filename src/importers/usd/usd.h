@@ -5,6 +5,7 @@
 #include "importers/cpp.h"
 
 #include <map>
+#include <pxr/base/work/loops.h>
 #include <pxr/usd/usd/stage.h>
 #include <pxr/usd/usdShade/material.h>
 #include <set>
@@ -18,8 +19,19 @@ UsdStageRefPtr open_stage(const host_job &job);
 // Writes into a GLB's image where to find the asset, or else the asset's bytes from its package.
 void describe_image(glb *out, cJSON *image, const SdfAssetPath &asset);
 
-// Gives each warning of something unsupported only once.
-void warn_once(const std::string &text);
+// Notes a warning, on any thread. send_warnings() gives each once, and in a fixed order.
+void warn_once(const std::string &text, tumble_warning_code code = TUMBLE_WARNING_UNSUPPORTED);
+void send_warnings();
+
+// Calls `work` with each number below `count`, on every core unless there are at most `grain`.
+template <typename Work> void for_each_index(size_t count, size_t grain, const Work &work)
+{
+    const auto run = [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; i++)
+            work(i);
+    };
+    count > grain ? WorkParallelForN(count, run, grain) : run(0, count);
+}
 
 // The attribute's value, or `otherwise` if it has none that converts to that type.
 template <typename Type>
@@ -49,7 +61,7 @@ class material_writer
     const surface &surface_of(const UsdShadeMaterial &material);
 
     // A material for a shape's display colour and opacity.
-    uint32_t plain_material(const GfVec3f &color, float opacity);
+    uint32_t plain_material(const GfVec4f &color);
 
   private:
     glb *out;
@@ -73,9 +85,9 @@ struct shape {
     UsdPrim prim;
     UsdTimeCode time;
     VtVec3fArray points;
-    VtIntArray counts, corners;   // The corners in each face or curve, and each corner's point.
-    uint32_t element_size = 3;    // The corners in a triangle, a line or a point.
-    std::vector<size_t> starts{}; // Each face's first corner.
+    VtIntArray counts, corners;     // The corners in each face or curve, and each corner's point.
+    uint32_t element_size = 3;      // The corners in a triangle, a line or a point.
+    std::vector<uint32_t> starts{}; // Each face's first corner.
     bool is_left_handed = false;
     // For each point, `influence_count` joints and their weights; or none.
     VtIntArray joints{};

@@ -480,15 +480,17 @@ static bool read_scene(const gltf_document *document)
            textures_load(reader, materials->requests.items, materials->requests.count);
 }
 
-bool gltf_read_imported(reader *reader, const importer *importer)
+static bool read_imported(reader *reader, byte_span glb)
 {
-    byte_span glb;
-    if (!importer_run(reader, importer, &glb))
-        return false;
     SCOPED(source_close)
     source source = {reader->source.path, glb.size, .bytes = (const char *)glb.bytes};
     gltf_document document;
     return gltf_document_read(&document, reader, &source) && read_scene(&document);
+}
+
+bool gltf_read_imported(reader *reader, const importer *importer)
+{
+    return importer_run(reader, importer, read_imported);
 }
 
 bool gltf_read(reader *reader)
