@@ -12,6 +12,19 @@ executable(
   build_by_default: false,
 )
 
+# Each importer's library on its own, for importers.py.
+foreach feature : ['laz', 'step', 'usd']
+  if feature in recipes
+    executable(
+      feature + '_alone',
+      feature + '_alone.cpp',
+      dependencies: recipes[feature][1],
+      build_rpath: recipes[feature][2],
+      build_by_default: false,
+    )
+  endif
+endforeach
+
 # The program that ./dev bench compares tumble with.
 if add_languages('cpp', required: false, native: false)
   llvmpipe_dependencies = [
