@@ -241,6 +241,9 @@ uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32
     const geometry *geometry = instance->geometry;
     assert(end <= geometry->cluster_count);
     for (uint32_t first = begin; first < end; first += LANES) {
+        // The last frame's tiles have left the entries in other cores' caches.
+        for (size_t i = 0; i < MIN(end - first, LANES) * sizeof(draw_entry); i += CACHE_LINE)
+            __builtin_prefetch((const char *)&list->entries[next_entry + LANES] + i, 1);
         screen_boxes found;
         find_screen_boxes(&found, frame, instance, first, end - first);
         for (uint32_t seen = mask_bits(found.is_seen); seen;) {

@@ -21,15 +21,13 @@ INLINE floats steepness(plane plane)
 
 // The triangle is given by its first corner and the two edges from there, with w in place of z.
 // Cross products of edges keep their precision where those of whole corners would cancel.
-INLINE barycentrics unscaled_barycentrics(vec3 first, vec3 to_second, vec3 to_third)
+INLINE void find_unscaled(barycentrics *out, vec3 first, vec3 to_second, vec3 to_third)
 {
-    const plane one = cross_plane(to_second, to_third);
-    return (barycentrics){
-        .second = cross_plane(to_third, first),
-        .third = cross_plane(first, to_second),
-        .one = one,
-        .determinant = one.per_x * first.x + one.per_y * first.y + one.at_origin * first.z,
-    };
+    out->second = cross_plane(to_third, first);
+    out->third = cross_plane(first, to_second);
+    out->one = cross_plane(to_second, to_third);
+    out->determinant =
+        out->one.per_x * first.x + out->one.per_y * first.y + out->one.at_origin * first.z;
 }
 
 // A pixel can lie `reach` outside the element that it shows, which is far outside a thin triangle.
@@ -48,9 +46,8 @@ INLINE void widen_thin(barycentrics *out, vec3 first, vec3 to_second, vec3 to_th
         choose_vec3(is_long, (vec3){beside.per_x, beside.per_y, zero}, (vec3){zero, unit, zero});
 
     const mask is_thin = out->is_thin;
-    *out = unscaled_barycentrics(first, choose_vec3(is_thin, along, to_second),
-                                 choose_vec3(is_thin, across, to_third));
-    out->is_thin = is_thin;
+    find_unscaled(out, first, choose_vec3(is_thin, along, to_second),
+                  choose_vec3(is_thin, across, to_third));
     const plane on_line = out->second, on_face = out->third;
     const floats to_third_corner = choose(is_thin & is_long & negate(takes_second), unit, zero);
     out->second =
@@ -60,19 +57,19 @@ INLINE void widen_thin(barycentrics *out, vec3 first, vec3 to_second, vec3 to_th
                          choose(is_thin, on_line.per_y * to_third_corner, on_face.per_y)};
 }
 
-INLINE barycentrics find_barycentrics(vec3 first, vec3 to_second, vec3 to_third, float reach)
+INLINE void find_barycentrics(barycentrics *out, vec3 first, vec3 to_second, vec3 to_third,
+                              float reach)
 {
-    barycentrics out = unscaled_barycentrics(first, to_second, to_third);
+    find_unscaled(out, first, to_second, to_third);
     // Twice the area over the length of the edges is about the thickness.
-    const floats length = (steepness(out.second) + steepness(out.third)) * absolute(first.z);
-    out.is_thin = negate(less(length * (reach / 2), absolute(out.determinant)));
-    if (any(out.is_thin))
-        widen_thin(&out, first, to_second, to_third, reach);
-    const floats factor = 1 / out.determinant;
-    out.second = scale_plane(out.second, factor);
-    out.third = scale_plane(out.third, factor);
-    out.one = scale_plane(out.one, factor);
-    return out;
+    const floats length = (steepness(out->second) + steepness(out->third)) * absolute(first.z);
+    out->is_thin = negate(less(length * (reach / 2), absolute(out->determinant)));
+    if (any(out->is_thin))
+        widen_thin(out, first, to_second, to_third, reach);
+    const floats factor = 1 / out->determinant;
+    out->second = scale_plane(out->second, factor);
+    out->third = scale_plane(out->third, factor);
+    out->one = scale_plane(out->one, factor);
 }
 
 // The instance's rows for x, y and w, with x and y measured from the tile's first pixel.
@@ -174,7 +171,7 @@ NOINLINE void project_triangles(triangles *at, const triangles *end, const proje
 NOINLINE void weigh_corners(triangles *at, const triangles *end, float reach)
 {
     for (; at < end; at++)
-        at->barycentrics = find_barycentrics(at->first, at->projected[0], at->projected[1], reach);
+        find_barycentrics(&at->barycentrics, at->first, at->projected[0], at->projected[1], reach);
 }
 
 triangles *prepare_triangles(triangles *first, const frame *frame, const tile *tile,
