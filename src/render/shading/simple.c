@@ -99,20 +99,21 @@ INLINE vec3 light_wires(vec3 base, vec3 normal, uint32_t background)
                      gray(splat(is_on_light ? 0 : WIRE_BLACK_ON_DARK)));
 }
 
-// The normal is in the camera's axes, and may be of any length.
-INLINE floats headlight(vec3 normal)
+// The normal is in the camera's axes, and may be of any length. Full brightness is `white`.
+INLINE floats headlight(vec3 normal, float white)
 {
-    const floats per_length =
-        rough_inverse_sqrt(maximum(dot(normal, normal), splat(LEAST_SQUARED_LENGTH)));
-    return mul_add(absolute(normal.z), per_length * (1 - HEADLIGHT_AMBIENT),
-                   splat(HEADLIGHT_AMBIENT));
+    const floats squared = mul_add(
+        normal.x, normal.x,
+        mul_add(normal.y, normal.y, mul_add(normal.z, normal.z, splat(LEAST_SQUARED_LENGTH))));
+    return mul_add(absolute(normal.z) * (white * (1 - HEADLIGHT_AMBIENT)),
+                   rough_inverse_sqrt(squared), splat(white * HEADLIGHT_AMBIENT));
 }
 
-// Multiplies a packed colour as integers, two channels at a time.
+// Multiplies a packed colour as integers, two channels at a time. `brightness` is from 0 to
+// INT16_MAX.
 INLINE ints dim(ints color, floats brightness)
 {
-    const shorts factor =
-        (shorts)repeat_low_word(to_ints(minimum(brightness * INT16_MAX, splat(INT16_MAX))));
+    const shorts factor = (shorts)repeat_low_word(to_ints(minimum(brightness, splat(INT16_MAX))));
     const channel_pairs bytes = split_channels(color);
     return join_channels((channel_pairs){multiply_fractions(bytes.red_blue, factor),
                                          multiply_fractions(bytes.alpha_green, factor)});
@@ -126,7 +127,7 @@ INLINE vec3 light_stamp(const frame *frame, const stamp *stamp)
     if (shading == TUMBLE_STUDIO)
         color = light_wires(base, normal, frame->look.background);
     else if (shading == TUMBLE_HEADLIGHT)
-        color = scale(base, headlight(stamp->normal));
+        color = scale(base, headlight(stamp->normal, 1));
     else if (shading == TUMBLE_NORMALS)
         color = scale_add(normal, splat(0.5f), gray(splat(0.5f)));
 
@@ -159,7 +160,7 @@ INLINE void write_colors(const batch *batch, shortcut shortcut)
         const size_t index = indices[i];
         const ints color = shortcut == SOLID_UNLIT ? stamp->color
                            : shortcut == SOLID_HEADLIGHT
-                               ? dim(stamp->color, headlight(stamp->normal))
+                               ? dim(stamp->color, headlight(stamp->normal, INT16_MAX))
                                : pack_color(light_stamp(batch->frame, stamp), splat(1));
         store_ints(tile->colors + index,
                    choose(is_covered(tile, index), color | (int32_t)0xff000000, background));
