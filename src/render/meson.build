@@ -55,7 +55,8 @@ kernel_sources = files(
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
+  # PREFETCHW needs no test: the one processor with AVX2 that lacks it, Haswell, ignores it.
+  avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt', '-mprfchw']
   avx512 = ['-mavx512f', '-mavx512cd', '-mavx512bw', '-mavx512dq', '-mavx512vl']
   instruction_sets += {
     'avx2': avx2 + '-DKERNELS_AVX2',

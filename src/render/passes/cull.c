@@ -234,6 +234,18 @@ static draw_phase phase_of(const frame *frame, alpha_mode mode, bool faces_away)
     return faces_away ? PHASE_BACK : PHASE_FRONT;
 }
 
+// The last frame's tiles have left the list in other cores' caches, so a vector of entries is
+// fetched before it is written.
+PREFETCHER void claim_entries(const draw_list *list, uint32_t first)
+{
+    for (size_t i = 0; i < LANES * sizeof(draw_entry); i += CACHE_LINE)
+        __builtin_prefetch((const char *)&list->entries[first] + i, 1);
+    __builtin_prefetch(list->entry_rectangles.left + first + LANES, 1);
+    __builtin_prefetch(list->entry_rectangles.top + first + LANES, 1);
+    __builtin_prefetch(list->entry_rectangles.right + first + LANES, 1);
+    __builtin_prefetch(list->entry_rectangles.bottom + first + LANES, 1);
+}
+
 uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32_t number,
                        uint32_t begin, uint32_t end, uint32_t next_entry)
 {
@@ -241,9 +253,8 @@ uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32
     const geometry *geometry = instance->geometry;
     assert(end <= geometry->cluster_count);
     for (uint32_t first = begin; first < end; first += LANES) {
-        // The last frame's tiles have left the entries in other cores' caches.
-        for (size_t i = 0; i < MIN(end - first, LANES) * sizeof(draw_entry); i += CACHE_LINE)
-            __builtin_prefetch((const char *)&list->entries[next_entry + LANES] + i, 1);
+        if (end - first > LANES)
+            claim_entries(list, next_entry + LANES);
         screen_boxes found;
         find_screen_boxes(&found, frame, instance, first, end - first);
         for (uint32_t seen = mask_bits(found.is_seen); seen;) {

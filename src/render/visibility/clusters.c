@@ -160,7 +160,17 @@ INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, fl
            flag_where(less(clip.w * (top + TILE_HEIGHT + margin), clip.y), OUTSIDE_TILE_BOTTOM);
 }
 
-INLINE void transform(const raster *raster, bool needs_clipping)
+// A cluster that needs no clipping is within the guard band already.
+INLINE ints snap_lanes(floats subpixels, int32_t origin, bool needs_clipping)
+{
+    const float limit = GUARD_BAND * SUBPIXELS;
+    return (
+        ints)((uints)round_to_ints(needs_clipping ? clamp(subpixels, -limit, limit) : subpixels) +
+              (uint32_t)origin);
+}
+
+// In perspective, z is the same at every point.
+INLINE void transform(const raster *raster, bool needs_clipping, bool has_level_z)
 {
     const frame *frame = raster->frame;
     tile *tile = raster->tile;
@@ -177,12 +187,12 @@ INLINE void transform(const raster *raster, bool needs_clipping)
         const floats x = position.x - instance.pivot[0], y = position.y - instance.pivot[1],
                      z = position.z - instance.pivot[2];
         const columns clip = {apply_row(instance.x, x, y, z), apply_row(instance.y, x, y, z),
-                              apply_row(instance.z, x, y, z), apply_row(instance.w, x, y, z)};
+                              has_level_z ? splat(instance.z[3]) : apply_row(instance.z, x, y, z),
+                              apply_row(instance.w, x, y, z)};
         const floats inverse_w = 1 / clip.w;
         const floats scale = inverse_w * (float)SUBPIXELS;
-        const float limit = GUARD_BAND * SUBPIXELS;
-        const ints snapped_x = round_to_ints(clamp(clip.x * scale, -limit, limit)) + axis_x;
-        const ints snapped_y = round_to_ints(clamp(clip.y * scale, -limit, limit)) + axis_y;
+        const ints snapped_x = snap_lanes(clip.x * scale, axis_x, needs_clipping);
+        const ints snapped_y = snap_lanes(clip.y * scale, axis_y, needs_clipping);
         ints code = pixel_code_of(snapped_x, snapped_y, width, height);
         if (needs_clipping) {
             const floats section = apply_row(instance.section, position.x, position.y, position.z);
@@ -203,9 +213,11 @@ static void transform_vertices(const raster *raster)
 {
     assert(raster->draw.cluster->vertex_count <= CLUSTER_MAX_VERTICES);
     if (raster->draw.needs_clipping)
-        transform(raster, true);
+        transform(raster, true, false);
+    else if (raster->frame->view.is_orthographic)
+        transform(raster, false, false);
     else
-        transform(raster, false);
+        transform(raster, false, true);
 }
 
 // Clipping follows Sutherland and Hodgman, "Reentrant Polygon Clipping" (1974), before the division
