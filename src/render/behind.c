@@ -10,18 +10,21 @@ static bool entry_refracts(const frame *frame, uint32_t entry)
            pbr_refracts(&frame_material(frame, &draw, 0)->source->pbr);
 }
 
-// Returns the pixels that glass may cover, which may be none.
+// Returns the pixels that glass may cover, or none if there is nothing opaque for it to show.
 static behind_level find_glass(const frame *frame)
 {
     const draw_list *list = &frame->list;
     const rectangles *all = &list->entry_rectangles, *bundles = &list->bundle_rectangles;
     behind_level box = {.left = frame->width, .top = frame->height};
+    bool has_opaque = frame->has_section || frame->has_swarms;
     for (uint32_t bundle = 0; bundle < list->bundle_count; bundle++) {
         if (bundles->right[bundle] <= bundles->left[bundle])
             continue;
         for (uint32_t i = bundle * BUNDLE_SIZE; i < (bundle + 1) * BUNDLE_SIZE; i++) {
-            if (all->right[i] <= all->left[i] || list->entries[i].phase != PHASE_TRANSLUCENT ||
-                !entry_refracts(frame, i))
+            if (all->right[i] <= all->left[i])
+                continue;
+            has_opaque |= list->entries[i].phase != PHASE_TRANSLUCENT;
+            if (list->entries[i].phase != PHASE_TRANSLUCENT || !entry_refracts(frame, i))
                 continue;
             box.left = MIN(box.left, all->left[i]);
             box.top = MIN(box.top, all->top[i]);
@@ -29,7 +32,7 @@ static behind_level find_glass(const frame *frame)
             box.bottom = MAX(box.bottom, all->bottom[i]);
         }
     }
-    return box;
+    return has_opaque ? box : (behind_level){0};
 }
 
 // In pixels, from 1.

@@ -84,10 +84,18 @@ static void set_normal_transform(float transform[2][2], const texture_map *map, 
     }
 }
 
-static void add_glass(material_table *table, const draw_material *glass)
+// The index of refraction of blue light exceeds that of green by this, for each unit of dispersion
+// and of (index - 1). It is half of the 1/20 by which glTF scales the reciprocal Abbe number.
+#define HALF_SPREAD 0.025f
+
+static void add_glass(material_table *table, draw_material *glass)
 {
     const material *from = glass->source;
     const pbr *pbr = &from->pbr;
+    const float spread = (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion;
+    glass->refraction_ratios[0] = 1 / pbr->ior;
+    glass->refraction_ratios[1] = 1 / fmaxf(pbr->ior - spread, 1);
+    glass->refraction_ratios[2] = 1 / (pbr->ior + spread);
     const bool has_glossiness = glass->pbr_maps >> MAP_GLOSSINESS & 1;
     const bool is_even =
         !has_glossiness && !(glass->pbr_maps >> MAP_ROUGHNESS & 1) && !from->alpha_blend;
@@ -118,6 +126,8 @@ static void set_pbr(draw_material *to, material_table *table)
                         reflectance[0] < MOST_DIELECTRIC_REFLECTANCE &&
                         reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
                         !(to->pbr_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
+    to->is_clear = pbr->transmission == 1 && from->is_opacity_coverage && !pbr_has_sheen(pbr) &&
+                   !(to->pbr_maps >> MAP_TRANSMISSION & 1);
     to->has_extras = pbr_has_sheen(pbr) || pbr->clearcoat > 0 ||
                      from->maps[MAP_OCCLUSION].texture ||
                      pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0;

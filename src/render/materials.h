@@ -48,10 +48,12 @@ typedef struct draw_material {
     // The rest is for the studio.
     float linear_color[3];
     bool is_dielectric; // Not a metal, and reflects a little of every colour alike.
+    bool is_clear;      // Glass that scatters no light.
     bool has_extras;    // Has sheen, a clear coat, emission or an occlusion map.
     // These take a normal map's x and y to amounts of the tangent and the bitangent.
     float normal_transform[2][2], clearcoat_transform[2][2];
-    float anisotropy_axis[2]; // The cosine and the sine of the anisotropy's angle.
+    float refraction_ratios[3]; // 1 over the index, for green, red and blue light.
+    float anisotropy_axis[2];   // The cosine and the sine of the anisotropy's angle.
     // `pbr_maps` has a bit for each map_kind in use, and `pbr_slots` says which of the samplers
     // reads that map. Maps that are channels of one image share a sampler.
     uint32_t pbr_maps, pbr_sampler_count;

@@ -124,9 +124,10 @@ enum { MAX_LAYERS = 32, KEPT_LAYERS = 26 };
 typedef struct layers {
     alignas(CACHE_LINE) float opaque_depths[TILE_PIXELS];
     int32_t opaque_ids[TILE_PIXELS];
-    float nearest_depths[TILE_PIXELS];              // Of any surface, opaque or not.
-    float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
-    int32_t counts[TILE_PIXELS + STAGGER];          // The length of each pixel's list.
+    float nearest_depths[TILE_PIXELS]; // Of any surface, opaque or not.
+    // A `layer_stack` for each stamp, and then one of no layers.
+    float stacks[LAYER_STACK_FLOATS * (TILE_PIXELS + MAX_LANES)];
+    int32_t counts[TILE_PIXELS + STAGGER]; // The length of each pixel's list.
     layer lists[MAX_LAYERS];
 
     // A later round takes what lies behind the ceiling, or ties with it and comes earlier in the
@@ -138,7 +139,10 @@ typedef struct layers {
     bool has_more; // The last round left fragments for another.
 
     bool keeps_emitted; // Only occlusion needs the stacks' `emitted`, so a draft leaves that out.
-    bool has_stacks[TILE_PIXELS / BLOCK_SIZE]; // For each stamp.
+    // For each stamp: whether it shows any layer, and whether its stack and its bend are written
+    // yet.
+    bool has_stacks[TILE_PIXELS / BLOCK_SIZE];
+    bool is_stacked[TILE_PIXELS / BLOCK_SIZE], is_bent[TILE_PIXELS / BLOCK_SIZE];
 
     // The stamps that may have more layers to shade, or that a packed tile has to shade, each by
     // its first pixel's index.

@@ -29,7 +29,6 @@
 #define shade_pixels KERNEL(shade_pixels)
 #define find_translucent_layers KERNEL(find_translucent_layers)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
-#define clear_bend KERNEL(clear_bend)
 #define look_behind KERNEL(look_behind)
 #define shrink_behind KERNEL(shrink_behind)
 #define find_backdrop KERNEL(find_backdrop)
@@ -287,9 +286,6 @@ INLINE bool has_stack(const tile *tile, size_t index)
 {
     return has_translucent_draws(tile) && tile->layers.has_stacks[index / LANES];
 }
-
-// Readies a stamp for its layers of glass to bend.
-void clear_bend(const frame *frame, tile *tile, size_t index);
 
 // Where glass bends or blurs, adds the frame's picture `behind` to the stack, and takes the pixel's
 // own opaque surface away.

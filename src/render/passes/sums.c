@@ -244,8 +244,9 @@ INLINE ints choose_in_stack(const view *view, tile *tile, size_t index, ints che
     choice |= count_where(is_layered(tile, index) &
                               less(splat_int(SPREAD_TOLERANCE), maximum(change, -change)),
                           FULL_WEIGHT);
-    store_vec3(&layer_stack_at(tile, index)->passing,
-               gray(choose(has_bits(choice, -1), splat(1), splat(0))));
+    const mask is_left_out = negate(has_bits(choice, -1));
+    if (any(is_left_out))
+        add_layer(tile, index, is_left_out, (pixel_light){0}, gray(splat(0)));
     tile->layers.has_stacks[index / LANES] = any(has_bits(choice, -1));
     return choice;
 }

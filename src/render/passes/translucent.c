@@ -18,29 +18,21 @@ INLINE mask is_open(const frame *frame, tile *tile, size_t index)
                 brightest(layer_stack_at(tile, index)->passing));
 }
 
-static void start_stacks(const frame *frame, tile *tile)
+static void start_stacks(tile *tile)
 {
     layers *layers = &tile->layers;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const mask has_layer = has_bits(load_ints(layers->counts + i), -1);
-        const floats opaque = load_floats(layers->opaque_depths + i);
+        floats nearest = load_floats(layers->opaque_depths + i);
         layers->has_stacks[i / LANES] = any(has_layer);
-        if (!any(has_layer)) {
-            store_floats(layers->nearest_depths + i, opaque);
-            continue;
-        }
-        store_floats(
-            layers->nearest_depths + i,
-            choose(has_layer, maximum(load_floats(layers->lists->depths + i), opaque), opaque));
-        layer_stack *stack = layer_stack_at(tile, i);
-        store_vec3(&stack->light.total, gray(splat(0)));
-        if (layers->keeps_emitted)
-            store_vec3(&stack->light.emitted, gray(splat(0)));
-        stack->light.tone = splat(0);
-        store_vec3(&stack->passing, gray(splat(1)));
-        if (frame->behind)
-            clear_bend(frame, tile, i);
+        if (any(has_layer))
+            nearest = choose(has_layer, maximum(load_floats(layers->lists->depths + i), nearest),
+                             nearest);
+        store_floats(layers->nearest_depths + i, nearest);
     }
+    memset(layers->is_stacked, 0, sizeof layers->is_stacked);
+    memset(layers->is_bent, 0, sizeof layers->is_bent);
+    *stack_memory(tile, TILE_PIXELS) = (layer_stack){.passing = gray(splat(1))};
 }
 
 // Puts one layer in the visibility buffer, and drops the listed stamps that it does not show in.
@@ -51,8 +43,9 @@ static void take_layer(const frame *frame, tile *tile, int32_t number)
     uint32_t kept = 0;
     for (uint32_t i = 0, count = layers->stamp_count; i < count; i++) {
         const size_t index = layers->stamps[i];
-        const mask shows = less(splat_int(number), load_ints(layers->counts + index)) &
-                           is_open(frame, tile, index);
+        mask shows = less(splat_int(number), load_ints(layers->counts + index));
+        if (any(shows) && layers->is_stacked[index / LANES])
+            shows &= is_open(frame, tile, index);
         if (!any(shows))
             continue;
         store_ints(tile->ids + index,
@@ -123,7 +116,7 @@ void find_translucent_layers(const frame *frame, tile *tile)
     layers->has_ceilings = false;
     layers->has_more =
         is_mostly_solid(frame, tile) ? peel_layer(frame, tile) : find_layers(frame, tile);
-    start_stacks(frame, tile);
+    start_stacks(tile);
 }
 
 void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),

@@ -173,9 +173,14 @@ INLINE pixel_light *opaque_light_at(tile *tile, size_t index)
     return (pixel_light *)(tile->opaque_light + index * PIXEL_LIGHT_FLOATS);
 }
 
-INLINE layer_stack *layer_stack_at(tile *tile, size_t index)
+INLINE layer_stack *stack_memory(tile *tile, size_t index)
 {
     return (layer_stack *)(tile->layers.stacks + index * LAYER_STACK_FLOATS);
+}
+
+INLINE const layer_stack *layer_stack_at(tile *tile, size_t index)
+{
+    return stack_memory(tile, tile->layers.is_stacked[index / LANES] ? index : TILE_PIXELS);
 }
 
 INLINE pixel_light choose_light(mask mask, pixel_light yes, pixel_light no)
@@ -211,12 +216,21 @@ INLINE pixel_light put_behind(const layer_stack *stack, pixel_light behind)
 // Puts one more layer at the back of a stamp's stack, in the lanes that the layer covers.
 INLINE void add_layer(tile *tile, size_t index, mask lanes, pixel_light light, vec3 passing)
 {
-    layer_stack *stack = layer_stack_at(tile, index);
+    const layer_stack *stack = layer_stack_at(tile, index);
+    layer_stack *to = stack_memory(tile, index);
+    tile->layers.is_stacked[index / LANES] = true;
+    if (stack != to && all(lanes)) {
+        if (tile->layers.keeps_emitted)
+            store_vec3(&to->light.emitted, light.emitted);
+        store_vec3(&to->light.total, light.total);
+        to->light.tone = light.tone;
+        store_vec3(&to->passing, passing);
+        return;
+    }
     const pixel_light sum = put_behind(stack, light);
     if (tile->layers.keeps_emitted)
-        store_vec3(&stack->light.emitted, choose_vec3(lanes, sum.emitted, stack->light.emitted));
-    store_vec3(&stack->light.total, choose_vec3(lanes, sum.total, stack->light.total));
-    stack->light.tone = choose(lanes, sum.tone, stack->light.tone);
-    store_vec3(&stack->passing,
-               choose_vec3(lanes, multiply(stack->passing, passing), stack->passing));
+        store_vec3(&to->light.emitted, choose_vec3(lanes, sum.emitted, stack->light.emitted));
+    store_vec3(&to->light.total, choose_vec3(lanes, sum.total, stack->light.total));
+    to->light.tone = choose(lanes, sum.tone, stack->light.tone);
+    store_vec3(&to->passing, choose_vec3(lanes, multiply(stack->passing, passing), stack->passing));
 }

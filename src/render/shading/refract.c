@@ -5,10 +5,6 @@
 #include "render/shading/studio.h"
 #include "render/shading/texture.h"
 
-// The index of refraction of blue light exceeds that of green by this, for each unit of dispersion
-// and of (index - 1). It is half of the 1/20 by which glTF scales the reciprocal Abbe number.
-#define HALF_SPREAD 0.025f
-
 // A blur that is narrower than this many pixels does not show.
 #define LEAST_BLUR 1.1f
 
@@ -21,12 +17,6 @@
 
 // Green light is one ray. With dispersion, red and blue light have rays too.
 enum { RAY_COUNT = 3 };
-static const float RAY_SPREADS[RAY_COUNT] = {0, -1, 1};
-
-static int32_t count_rays(const frame *frame)
-{
-    return frame->materials.has_dispersion ? RAY_COUNT : 1;
-}
 
 // Where a stamp's layers of glass make it look for the opaque surfaces. A frame touches only the
 // fields that its materials need.
@@ -44,63 +34,68 @@ INLINE bend *bend_at(tile *tile, size_t index)
 
 // A ray that enters glass turns toward the inward normal: it becomes ratio x its old direction,
 // less `turn` x the normal, by Snell's law. Only the second part takes it off its line of sight.
-INLINE void add_shifts(bend *bend, const frame *frame, const tile *tile, const material_run *run,
-                       mask lanes, floats thickness)
+INLINE void add_shifts(bend *bend, const view *view, const tile *tile, const material_run *run,
+                       mask lanes, floats thickness, int32_t ray_count)
 {
-    const view *view = &frame->view;
-    const pbr *pbr = pbr_of(run);
     const vec3 normal = run->normal;
     const pixel_centers at = place_in_view(view, tile, run->index);
     const floats lean = view->is_orthographic ? splat(0) : normal.z;
-    // How many pixels a step along the normal moves a point, at a distance of 1.
-    const floats right = mul_add(lean, at.x, normal.x) * (1 / view->pixel_width),
-                 down = mul_add(lean, at.y, normal.y) * (-1 / view->pixel_height);
-    const floats away = distance_at_depth(view, load_floats(tile->depths + run->index));
+    // The thickness as a share of the surface's distance.
+    if (!view->is_orthographic)
+        thickness *= load_floats(tile->depths + run->index) * (1 / view->distance_scale);
+    // How many pixels a step of that length against the normal moves a point.
+    const floats right = mul_add(lean, at.x, normal.x) * (-1 / view->pixel_width) * thickness,
+                 down = mul_add(lean, at.y, normal.y) * (1 / view->pixel_height) * thickness;
     const floats sine_squared = minimum(1 - run->facing * run->facing, splat(1));
-    for (int32_t i = 0; i < count_rays(frame); i++) {
-        const float index =
-            pbr->ior + (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion * RAY_SPREADS[i];
-        const float ratio = 1 / MAX(index, 1);
-        const floats turn = square_root(mul_add(sine_squared, splat(-ratio * ratio), splat(1))) -
-                            ratio * run->facing;
-        floats step = -turn * thickness;
+#pragma GCC unroll 3
+    for (int32_t i = 0; i < ray_count; i++) {
+        const float ratio = run->material->refraction_ratios[i];
+        floats turn = square_root(mul_add(sine_squared, splat(-ratio * ratio), splat(1))) -
+                      ratio * run->facing;
         if (!view->is_orthographic)
-            step /=
-                maximum(mul_add(mul_add(turn, normal.z, run->to_eye.z * ratio), thickness, away),
-                        away * LEAST_DISTANCE);
+            turn /= maximum(
+                mul_add(mul_add(turn, normal.z, run->to_eye.z * ratio), thickness, splat(1)),
+                splat(LEAST_DISTANCE));
         pixel_centers *shift = &bend->shifts[i];
-        shift->x = choose(lanes, mul_add(step, right, shift->x), shift->x);
-        shift->y = choose(lanes, mul_add(step, down, shift->y), shift->y);
+        shift->x = choose(lanes, mul_add(turn, right, shift->x), shift->x);
+        shift->y = choose(lanes, mul_add(turn, down, shift->y), shift->y);
     }
 }
 
-void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_t count)
+INLINE void bend_rays(const frame *frame, tile *tile, const material_run *runs, uint32_t count,
+                      int32_t ray_count)
 {
+    const view view = frame->view;
     for (const material_run *run = runs; run < runs + count; run++) {
         const pbr *pbr = pbr_of(run);
         if (!pbr_refracts(pbr))
             continue;
         bend *bend = bend_at(tile, run->index);
+        if (!tile->layers.is_bent[run->index / LANES]) {
+            tile->layers.is_bent[run->index / LANES] = true;
+            bend->frost = splat(0);
+#pragma GCC unroll 3
+            for (int32_t i = 0; i < ray_count; i++)
+                bend->shifts[i].x = bend->shifts[i].y = splat(0);
+        }
         const mask lanes = run->lanes & is_covered(tile, run->index);
         const floats cover = opacity_of(run);
-        if (pbr->roughness > 0 || has_map(run, MAP_GLOSSINESS))
-            bend->frost =
-                maximum(choose(lanes, run->roughness * cover * pbr_frost_scale(pbr), splat(0)),
-                        bend->frost);
+        bend->frost = maximum(
+            choose(lanes, run->roughness * cover * pbr_frost_scale(pbr), splat(0)), bend->frost);
         if (pbr->thickness > 0)
-            add_shifts(bend, frame, tile, run, lanes,
+            add_shifts(bend, &view, tile, run, lanes,
                        mapped(run, pbr->thickness, MAP_THICKNESS, GREEN) *
-                           run->stamp->instance_scale * cover);
+                           run->stamp->instance_scale * cover,
+                       ray_count);
     }
 }
 
-void clear_bend(const frame *frame, tile *tile, size_t index)
+void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_t count)
 {
-    bend *bend = bend_at(tile, index);
-    if (frame->materials.most_frost > 0)
-        bend->frost = splat(0);
-    for (int32_t i = 0; i < count_rays(frame); i++)
-        bend->shifts[i].x = bend->shifts[i].y = splat(0);
+    if (frame->materials.has_dispersion)
+        bend_rays(frame, tile, runs, count, RAY_COUNT);
+    else
+        bend_rays(frame, tile, runs, count, 1);
 }
 
 // What a stamp sees of the picture behind glass. Like textures, stamps go through each step of
@@ -145,46 +140,49 @@ INLINE void choose_levels(glimpse *glimpse, const frame *frame, const bend *bend
     glimpse->has_coarser = any(has_bits(lod, STEPS - 1));
 }
 
-// Each lane's texel along one axis, in TEXEL_STEPS, for a place that is measured from the picture's
-// corner in the first level's texels. `begin` and `end` bound the first level.
-INLINE ints find_texel(floats place, ints level, int32_t begin, int32_t end)
+// One axis of a level, in TEXEL_STEPS from the centre of the level's first texel.
+typedef struct axis {
+    floats place; // Of the pixel itself.
+    ints least, most;
+} axis;
+
+// `begin` and `end` bound the first level.
+INLINE axis find_axis(floats pixel, floats scale, ints level, int32_t begin, int32_t end)
 {
-    const ints steps = to_ints(clamp(place, 0, (float)end) * (float)TEXEL_STEPS) >> level;
-    return minimum(maximum(steps - TEXEL_STEPS / 2, (begin >> level) << TEXEL_BITS),
-                   ((end - 1) >> level) << TEXEL_BITS);
+    return (axis){mul_add(pixel, scale, splat(-0.5f * TEXEL_STEPS)), (begin >> level) << TEXEL_BITS,
+                  ((end - 1) >> level) << TEXEL_BITS};
 }
 
-INLINE void find_square(texel_square *square, const behind *behind, pixel_centers at, ints level,
-                        bool has_one_level)
+INLINE ints find_texel(const axis *axis, floats shift, floats scale)
 {
-    const behind_level *first = behind->levels;
-    const ints x = find_texel(at.x, level, first->left, first->right),
-               y = find_texel(at.y, level, first->top, first->bottom);
-    const ints start =
-        has_one_level ? splat_int(behind->starts[level[0]]) : gather(behind->starts, level);
-    store_ints(&square->first, start + (y >> TEXEL_BITS) * first->stride + (x >> TEXEL_BITS));
-    // The next stamps look beside this one, in a picture that other cores have drawn.
-    for (int32_t row = 0; row < BLOCK_SIZE; row++)
-        __builtin_prefetch(behind->memory + square->first.at[0] + row * first->stride +
-                           BLOCK_PIXELS);
-    square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
-    square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
+    return minimum(maximum(round_to_ints(mul_add(shift, scale, axis->place)), axis->least),
+                   axis->most);
 }
 
-INLINE void aim(glimpse *glimpse, const frame *frame, const tile *tile, const bend *bend)
+// Finds each ray's square in the finer level, or with an `offset` of 1 in the coarser level.
+INLINE void aim(glimpse *glimpse, const behind *behind, tile *tile, int32_t offset,
+                int32_t ray_count)
 {
-    const behind *behind = frame->behind;
+    const bend *bend = bend_at(tile, glimpse->index);
     const pixel_centers center = centers_of(tile, glimpse->index);
-    const float per_pixel = 1 / behind->texel_size;
-    for (int32_t i = 0; i < count_rays(frame); i++) {
-        const pixel_centers at = {
-            (center.x + ((float)tile->x + 0.5f) + bend->shifts[i].x) * per_pixel,
-            (center.y + ((float)tile->y + 0.5f) + bend->shifts[i].y) * per_pixel};
-        find_square(&glimpse->squares[i][0], behind, at, glimpse->finer, glimpse->has_one_level);
-        if (glimpse->has_coarser)
-            find_square(&glimpse->squares[i][1], behind, at,
-                        minimum(glimpse->finer + 1, splat_int(behind->level_count - 1)),
-                        glimpse->has_one_level);
+    const behind_level first = behind->levels[0];
+    const ints level =
+        offset ? minimum(glimpse->finer + 1, splat_int(behind->level_count - 1)) : glimpse->finer;
+    const ints start = glimpse->has_one_level ? splat_int(behind->starts[level[0]])
+                                              : gather(behind->starts, level);
+    const floats scale = (floats)((ints)splat(TEXEL_STEPS / behind->texel_size) - (level << 23));
+    const axis across =
+        find_axis(center.x + ((float)tile->x + 0.5f), scale, level, first.left, first.right);
+    const axis down =
+        find_axis(center.y + ((float)tile->y + 0.5f), scale, level, first.top, first.bottom);
+#pragma GCC unroll 3
+    for (int32_t ray = 0; ray < ray_count; ray++) {
+        const ints x = find_texel(&across, bend->shifts[ray].x, scale),
+                   y = find_texel(&down, bend->shifts[ray].y, scale);
+        texel_square *square = &glimpse->squares[ray][offset];
+        store_ints(&square->first, start + (y >> TEXEL_BITS) * first.stride + (x >> TEXEL_BITS));
+        square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
+        square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
     }
 }
 
@@ -195,6 +193,9 @@ NOINLINE void sample_all(glimpse *glimpse, const struct glimpse *end, const behi
     const size_t stride = (size_t)behind->levels->stride;
     for (; glimpse < end; glimpse++) {
         const texel_square *squares = glimpse->squares[ray];
+        // The next stamps look beside this one, in a picture that other cores have drawn.
+        for (size_t row = 0; ray == 0 && row < BLOCK_SIZE; row++)
+            __builtin_prefetch(texels + squares->first.at[0] + row * stride + BLOCK_PIXELS);
         channel_pairs sample = sample_square(texels, stride, &squares[0]);
         if (glimpse->has_coarser)
             sample = blend_channels(sample, sample_square(texels, stride, &squares[1]),
@@ -217,9 +218,8 @@ INLINE floats clearness(channel_pairs sample)
 }
 
 // What the glass shows is one more layer, behind which there is only the backdrop.
-INLINE void add_glimpse(const frame *frame, tile *tile, const glimpse *glimpse)
+INLINE void add_glimpse(tile *tile, const glimpse *glimpse, bool is_split)
 {
-    const bool is_split = frame->materials.has_dispersion;
     const channel_pairs green = glimpse->samples[0], red = glimpse->samples[is_split ? 1 : 0],
                         blue = glimpse->samples[is_split ? 2 : 0];
     // The samples are negative, so this is the least of the alphas.
@@ -237,24 +237,37 @@ INLINE void add_glimpse(const frame *frame, tile *tile, const glimpse *glimpse)
     store_floats(opaque, choose(glimpse->is_bent, splat(NO_DEPTH), load_floats(opaque)));
 }
 
-void look_behind(const frame *frame, tile *tile)
+INLINE void look_with_rays(const frame *frame, tile *tile, int32_t ray_count)
 {
+    const behind behind = *frame->behind;
     glimpse glimpses[MAX_RUNS];
     for (size_t index = 0; index < TILE_PIXELS;) {
         glimpse *end = glimpses;
         for (; index < TILE_PIXELS && end < glimpses + MAX_RUNS; index += LANES) {
-            if (!has_stack(tile, index))
+            if (!tile->layers.is_bent[index / LANES])
                 continue;
             end->index = (uint32_t)index;
             choose_levels(end, frame, bend_at(tile, index));
-            if (any(end->is_bent))
-                aim(end++, frame, tile, bend_at(tile, index));
+            end += any(end->is_bent);
         }
-        for (int32_t ray = 0; ray < count_rays(frame); ray++)
+        for (glimpse *glimpse = glimpses; glimpse < end; glimpse++) {
+            aim(glimpse, &behind, tile, 0, ray_count);
+            if (glimpse->has_coarser)
+                aim(glimpse, &behind, tile, 1, ray_count);
+        }
+        for (int32_t ray = 0; ray < ray_count; ray++)
             sample_all(glimpses, end, frame->behind, ray);
         for (const glimpse *glimpse = glimpses; glimpse < end; glimpse++)
-            add_glimpse(frame, tile, glimpse);
+            add_glimpse(tile, glimpse, ray_count > 1);
     }
+}
+
+void look_behind(const frame *frame, tile *tile)
+{
+    if (frame->materials.has_dispersion)
+        look_with_rays(frame, tile, RAY_COUNT);
+    else
+        look_with_rays(frame, tile, 1);
 }
 
 // Shrinking uses the tent filter 1 3 3 1, whose blur has no trace of squares. The filter goes down

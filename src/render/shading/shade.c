@@ -31,28 +31,36 @@ static uint32_t renumber_draws(tile *tile)
 // A branch on a stamp's kind would often be mispredicted. So a stamp is appended to two lists, and
 // counted in one.
 
-// Lists the uniform stamps, and leaves the others that show anything in the list of mixed stamps.
-static void list_opaque_stamps(tile *tile, bool has_background, uint32_t background)
+// Adds the stamp to the uniform stamps, or else to the list of mixed stamps. `count` stamps have
+// been added so far, and the function returns how many are then uniform.
+INLINE size_t list_stamp(tile *tile, size_t index, size_t count, size_t uniform_count)
 {
     stamp_list *uniform = &tile->shading.lists[STAMP_UNIFORM],
                *others = &tile->shading.lists[STAMP_MIXED];
+    const int32_t first = uniform->ids[uniform_count] = tile->ids[index];
+    uniform->indices[uniform_count] = others->indices[count - uniform_count] = (uint16_t)index;
+    return uniform_count + all(equal(load_ints(tile->ids + index), splat_int(first)));
+}
+
+// Lists the stamps that show anything. The tile's `layers` know those of a layer or a packed tile.
+static void list_stamps(tile *tile, destination destination, uint32_t background)
+{
+    const bool is_listed = destination == TO_LAYER_STACK || tile->is_packed;
     const size_t row_size = (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
     const size_t end = MIN((size_t)tile->height * TILE_WIDTH, slice_end(tile));
     size_t uniform_count = 0, count = 0;
-    for (size_t row = slice_begin(tile); row < end; row += BLOCK_SIZE * TILE_WIDTH) {
+    for (; is_listed && count < tile->layers.stamp_count; count++)
+        uniform_count = list_stamp(tile, tile->layers.stamps[count], count, uniform_count);
+    for (size_t row = slice_begin(tile); !is_listed && row < end; row += BLOCK_SIZE * TILE_WIDTH) {
         for (size_t index = row; index < row + row_size; index += LANES) {
-            if (any(is_covered(tile, index))) {
-                const int32_t first = uniform->ids[uniform_count] = tile->ids[index];
-                uniform->indices[uniform_count] = others->indices[count++ - uniform_count] =
-                    (uint16_t)index;
-                uniform_count += all(equal(load_ints(tile->ids + index), splat_int(first)));
-            } else if (has_background) {
+            if (any(is_covered(tile, index)))
+                uniform_count = list_stamp(tile, index, count++, uniform_count);
+            else if (destination == TO_COLORS)
                 store_ints(tile->colors + index, splat_int((int32_t)background));
-            }
         }
     }
-    uniform->count = (uint32_t)uniform_count;
-    others->count = (uint32_t)(count - uniform_count);
+    tile->shading.lists[STAMP_UNIFORM].count = (uint32_t)uniform_count;
+    tile->shading.lists[STAMP_MIXED].count = (uint32_t)(count - uniform_count);
 }
 
 // Puts each of the stamps at `indices` in the list of those with few triangles, or else in the list
@@ -128,13 +136,8 @@ void find_visible(const frame *frame, tile *tile, destination destination, visib
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
 
     stamp_list *lists = shading->lists;
-    if (destination == TO_LAYER_STACK || tile->is_packed) {
-        lists[STAMP_UNIFORM].count = 0;
-        list_varied_stamps(tile, tile->layers.stamps, tile->layers.stamp_count);
-    } else {
-        list_opaque_stamps(tile, destination == TO_COLORS, frame->look.background);
-        list_varied_stamps(tile, lists[STAMP_MIXED].indices, lists[STAMP_MIXED].count);
-    }
+    list_stamps(tile, destination, frame->look.background);
+    list_varied_stamps(tile, lists[STAMP_MIXED].indices, lists[STAMP_MIXED].count);
     for (stamp_kind kind = 0; kind < STAMP_KIND_COUNT; kind++)
         mark_ids(shading->marks, lists[kind].ids, lists[kind].count * ids_in_stamp(kind));
     shading->plane_count = 0;

@@ -108,7 +108,10 @@ NOINLINE void gather_light(const lighting *lighting, material_run *runs, uint32_
                           run->roughness, has_even_roughness(run));
     }
     for (material_run *run = runs; run < runs + count; run++) {
-        run->diffuse_light = irradiance(lighting, run->normal);
+        // A shadow dims reflections by its share of the diffuse light.
+        run->diffuse_light = run->material->is_clear && !lighting->shadow_map
+                                 ? gray(splat(0))
+                                 : irradiance(lighting, run->normal);
         run->specular_light = radiance(lighting, &run->reflection);
     }
 }
@@ -271,7 +274,9 @@ static void show_own_colors(const lighting *lighting, material_run *runs, uint32
 static void fade_by_coverage(material_run *runs, uint32_t count)
 {
     for (material_run *run = runs; run < runs + count; run++) {
-        if (run->material->source->is_opacity_coverage || pbr_of(run)->is_unlit) {
+        const material *material = run->material->source;
+        if ((material->is_opacity_coverage || material->pbr.is_unlit) &&
+            (material->alpha_blend || material->opacity < 1)) {
             const floats opacity = opacity_of(run);
             store_vec3(&run->light.total, scale(run->light.total, opacity));
             store_vec3(&run->light.emitted, scale(run->light.emitted, opacity));

@@ -292,10 +292,10 @@ INLINE floats scattered_share(const material_run *run)
                : opacity_of(run);
 }
 
-// Approximates e^-depth, for a depth of 0 or more, by (1 + depth/64)^-64.
+// Approximates e^-depth, for a depth of 0 or more, by (1 - depth/64)^64.
 INLINE floats attenuate(floats depth)
 {
-    floats share = 1 / mul_add(depth, splat(1.0f / 64), splat(1));
+    floats share = maximum(mul_add(depth, splat(-1.0f / 64), splat(1)), splat(0));
     for (int i = 0; i < 6; i++)
         share *= share;
     return share;

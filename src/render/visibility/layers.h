@@ -86,8 +86,9 @@ INLINE void append_fragments(const frame *frame, tile *tile, size_t index, mask 
         const int32_t length = counts[__builtin_ctz(remaining)];
         const mask is_alike = lanes & equal(lengths, splat_int(length));
         layer *layer = &tile->layers.lists[length];
-        store_fragments(layer, index,
-                        choose_fragments(is_alike, added, load_fragments(layer, index)));
+        store_where((int32_t *)layer->depths + index, is_alike, (ints)added.depth);
+        store_where((int32_t *)layer->tolerances + index, is_alike, (ints)added.tolerance);
+        store_where(layer->ids + index, is_alike, added.id);
         remaining &= ~mask_bits(is_alike);
         is_full |= length == MAX_LAYERS - 1;
     }
