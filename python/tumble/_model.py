@@ -320,6 +320,7 @@ def load(
     `transform` is a 4x4 matrix, applied after `normalize`. `all_morphs` keeps a glTF's morph
     targets that nothing weighs. The rest are the command's flags.
     """
+    keywords = {key: value for key, value in locals().items() if key != "sources"}
     options, *kept = _load_options(normalize, transform, threads)
     options.flags |= lib.TUMBLE_LOAD_FACES_ONLY if faces_only else 0
     options.flags |= lib.TUMBLE_LOAD_ALL_MORPHS if all_morphs else 0
@@ -342,23 +343,9 @@ def load(
     names = _name_sources(read, name, options, kept)
     destroy = lib.tumble_model_destroy
     pointer = create(lib.tumble_model_load_all, destroy, names, len(names), options)
-    remake = partial(
-        load,
-        *[os.path.abspath(source) if isinstance(source, str) else source for source in read],
-        name=name,
-        normalize=normalize,
-        faces_only=faces_only,
-        spread=spread,
-        all_morphs=all_morphs,
-        transform=deepcopy(transform),
-        variant=variant,
-        scene=scene,
-        color=deepcopy(color),
-        confine=None if confine is None else os.path.abspath(confine),
-        quality=quality,
-        threads=threads,
-    )
-    return Model(pointer, remake)
+    keywords |= {"name": name, "confine": None if confine is None else os.path.abspath(confine)}
+    again = [os.path.abspath(source) if isinstance(source, str) else source for source in read]
+    return Model(pointer, partial(load, *again, **deepcopy(keywords)))
 
 
 def mesh(
@@ -408,17 +395,21 @@ def mesh(
         buffers["normals"] = _arrays.packed("normals", normals, np.float32, (count, 3))
     if uv is not None:
         buffers["texcoords"] = _arrays.packed("uv", uv, np.float32, (count, 2))
+    fields: dict[str, Any] = {"vertex_count": count}
+    fields["triangle_count"] = len(buffers.get("indices", ()))
+    fields["line_count"] = len(buffers.get("line_indices", ()))
     if texture is not None:
         image = _arrays.numbers("texture", texture, (None, None, 3), (None, None, 4))
         buffers["texture"] = _arrays.colors("texture", image)
-    material = {
+        fields["texture_height"], fields["texture_width"], _ = image.shape
+    fields["material"] = {
         "color": 0 if color is None else int(_arrays.surface_colors(_arrays.color("color", color))),
         "metallic": metallic or 0,
         "roughness": 0.6 if roughness is None else roughness,
         "transmission": transmission or 0,
         "emission": [0, 0, 0] if emission is None else _arrays.point("emission", emission),
     }
-    return _from_buffers(buffers, material, normalize, deepcopy(transform), threads)
+    return _from_buffers("arrays", fields, buffers, normalize, deepcopy(transform), threads)
 
 
 def _surface_colors(name: str, colors: ArrayLike, count: int) -> _arrays.Array:
@@ -429,26 +420,22 @@ def _surface_colors(name: str, colors: ArrayLike, count: int) -> _arrays.Array:
 
 
 def _from_buffers(
+    kind: str,
+    fields: dict[str, Any],
     buffers: dict[str, _arrays.Array],
-    material: dict[str, Any],
     normalize: bool,
     transform: ArrayLike | None,
     threads: int,
 ) -> Model:
-    """Each buffer is a field of tumble_arrays. The model keeps them, for its pickles."""
-    arrays = ffi.new("tumble_arrays *", {"vertex_count": len(buffers["double_positions"])})
-    arrays.triangle_count = len(buffers.get("indices", ()))
-    arrays.line_count = len(buffers.get("line_indices", ()))
-    values = ffi.new("tumble_material *", material)  # It lasts until this function returns.
-    arrays.material = values
-    if "texture" in buffers:
-        arrays.texture_height, arrays.texture_width = buffers["texture"].shape
-    for field, buffer in buffers.items():
-        setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
+    """`kind` is "arrays" or "splats". The model keeps the struct's fields, for its pickles."""
+    pointers = {name: ffi.cast("void *", array.ctypes.data) for name, array in buffers.items()}
+    if "material" in fields:
+        pointers["material"] = ffi.new("tumble_material *", fields["material"])
+    struct = "tumble_arrays *" if kind == "arrays" else "tumble_splat_arrays *"
+    arrays, make = ffi.new(struct, fields | pointers), getattr(lib, f"tumble_model_from_{kind}")
     options, *_kept = _load_options(normalize, transform, threads)
-    pointer = create(lib.tumble_model_from_arrays, lib.tumble_model_destroy, arrays, options)
-    remake = partial(_from_buffers, buffers, material, normalize, transform, threads)
-    return Model(pointer, remake)
+    remake = partial(_from_buffers, kind, fields, buffers, normalize, transform, threads)
+    return Model(create(make, lib.tumble_model_destroy, arrays, options), remake)
 
 
 def splats(
@@ -483,23 +470,6 @@ def splats(
     }
     if (buffers["scales"] < 0).any() or (abs(buffers["opacities"] - 0.5) > 0.501).any():
         raise ArgumentError("scales and opacities must have been through exp and the sigmoid")
-    return _from_splats(buffers, antialiased, normalize, deepcopy(transform), threads)
-
-
-def _from_splats(
-    buffers: dict[str, _arrays.Array],
-    antialiased: bool,
-    normalize: bool,
-    transform: ArrayLike | None,
-    threads: int,
-) -> Model:
-    """Each buffer is a field of tumble_splat_arrays."""
-    count, harmonic_count, _ = buffers["harmonics"].shape
-    arrays = ffi.new("tumble_splat_arrays *", {"count": count, "is_antialiased": bool(antialiased)})
-    arrays.degree = round(harmonic_count**0.5) - 1
-    for field, buffer in buffers.items():
-        setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
-    options, *_kept = _load_options(normalize, transform, threads)
-    pointer = create(lib.tumble_model_from_splats, lib.tumble_model_destroy, arrays, options)
-    remake = partial(_from_splats, buffers, antialiased, normalize, transform, threads)
-    return Model(pointer, remake)
+    degree = round(harmonics.shape[1] ** 0.5) - 1
+    fields = {"count": count, "degree": degree, "is_antialiased": bool(antialiased)}
+    return _from_buffers("splats", fields, buffers, normalize, deepcopy(transform), threads)

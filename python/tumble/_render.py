@@ -11,23 +11,12 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tumble import _arrays
+from tumble import _arrays, _look
 from tumble._camera import Camera
 from tumble._frame import Frame, Frames
 from tumble._library import ArgumentError, CData, PathLike, choose, create, exception_for, ffi
 from tumble._library import is_main_thread, lib, only_in_this_process, progress_callback, run, text
-from tumble._look import (
-    CHANNELS,
-    CULLINGS,
-    LIGHTS,
-    PRESETS,
-    SHADINGS,
-    STYLES,
-    Environment,
-    Parts,
-    hidden_classes,
-    hidden_parts,
-)
+from tumble._look import Environment, Parts
 from tumble._model import Model
 from tumble._scene import Subject, model_of, own_subject
 
@@ -179,15 +168,16 @@ def render(  # type: ignore[misc]
     views = ffi.new("tumble_camera[]", [view[0] for view in placed])
 
     look = ffi.new("tumble_look *")
-    look.shading, look.style = choose("shading", shading, SHADINGS), choose("style", style, STYLES)
-    look.channel = choose("channel", channel, CHANNELS)
-    look.lights = choose("lights", lights, LIGHTS)
-    look.cull = choose("cull", cull, CULLINGS)
+    look.shading = choose("shading", shading, _look.SHADINGS)
+    look.style = choose("style", style, _look.STYLES)
+    look.channel = choose("channel", channel, _look.CHANNELS)
+    look.lights = choose("lights", lights, _look.LIGHTS)
+    look.cull = choose("cull", cull, _look.CULLINGS)
     look.draft, look.no_shadows = not _switch("aa", aa), not _switch("shadows", shadows)
     look.ground_shadow = _switch("ground", ground)
     look.exposure, look.light_angle, look.point_size = exposure, light_angle, point_size
-    look.hidden_parts = hidden = hidden_parts(model, hide, only)
-    look.hidden_classes = class_flags = hidden_classes(classes)
+    look.hidden_parts = hidden = _look.hidden_parts(model, hide, only)
+    look.hidden_classes = class_flags = _look.hidden_classes(classes)
     if background is not None and np.ndim(background) > 1:
         background = _background_pictures(background, len(cameras), size)
         _point_at(images, "background", background, background.strides[0] * (background.ndim == 4))
@@ -197,8 +187,8 @@ def render(  # type: ignore[misc]
         look.section = _arrays.numbers("section", section, (4,)).astype(float).tolist()
     if backdrop is not None:
         look.backdrop, look.backdrop_blur = True, backdrop
-    if isinstance(environment, str) and environment in PRESETS:
-        look.preset = PRESETS.index(environment)
+    if isinstance(environment, str) and environment in _look.PRESETS:
+        look.preset = _look.PRESETS.index(environment)
     elif environment is not None:
         light = environment if isinstance(environment, Environment) else Environment(environment)
         look.environment = light._pointer

@@ -29,6 +29,20 @@ typedef enum camera_view {
 void camera_axes(const tumble_camera *camera, vector *right, vector *up, vector *back);
 vector camera_eye(const tumble_camera *camera);
 
+static inline vector camera_back(const tumble_camera *camera)
+{
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    return back;
+}
+
+// Gives 0, 1 or 2 for the scene's axis that is nearest to a direction or its opposite.
+static inline int nearest_axis(vector direction)
+{
+    const vector size = vector_absolute(direction);
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+}
+
 // A unit vector. A camera that is only drawn with may leave its `up` out, and then that is y.
 static inline vector camera_up(const tumble_camera *camera)
 {

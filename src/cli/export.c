@@ -1,5 +1,6 @@
 #include "cli/export.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/sort.h"
 #include "cli/cameras.h"
@@ -286,34 +287,30 @@ static void print_times(const tumble_model *model, double *milliseconds, uint32_
 static bool benchmark_run(offscreen *offscreen, tumble_error *error)
 {
     const uint32_t count = offscreen->frames_per_turn;
-    double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
+    SCOPED_FREE double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
     if (!milliseconds)
         return error_out_of_memory(error);
-    bool is_done = offscreen_draw(offscreen, 0, error); // This frame only warms up.
-    for (uint32_t frame = 0; is_done && frame < count; frame++) {
+    if (!offscreen_draw(offscreen, 0, error)) // This frame only warms up.
+        return false;
+    for (uint32_t frame = 0; frame < count; frame++) {
         const double start = clock_seconds();
-        is_done = offscreen_draw(offscreen, frame, error);
+        if (!offscreen_draw(offscreen, frame, error))
+            return false;
         milliseconds[frame] = 1000 * (clock_seconds() - start);
     }
-    if (is_done && arguments_have_outputs(offscreen->arguments))
-        is_done = export_frames(offscreen, error);
-    if (is_done)
-        print_times(offscreen->stage.model, milliseconds, count);
-    free(milliseconds);
-    return is_done;
+    if (arguments_have_outputs(offscreen->arguments) && !export_frames(offscreen, error))
+        return false;
+    print_times(offscreen->stage.model, milliseconds, count);
+    return true;
 }
 
 bool export_scene(const arguments *arguments, const assets *assets, const tumble_model *model,
                   tumble_error *error)
 {
-    offscreen offscreen;
-    const bool is_done =
-        offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
-        offscreen_set_model(&offscreen, model, "tumble", error) &&
-        (arguments->job == JOB_BENCHMARK ? benchmark_run : export_frames)(&offscreen, error);
-    offscreen_close(&offscreen);
-    progress_end();
-    return is_done;
+    SCOPED(offscreen_close) offscreen offscreen = {0};
+    return offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
+           offscreen_set_model(&offscreen, model, "tumble", error) &&
+           (arguments->job == JOB_BENCHMARK ? benchmark_run : export_frames)(&offscreen, error);
 }
 
 // With --output-dir each worker takes a whole model at a time, since loading and encoding share out
@@ -344,8 +341,7 @@ static bool has_own_name(const found_models *models, size_t index, tumble_error 
 static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumble_error *error)
 {
     const found_model *found = &batch->models.items[job];
-    double matrix[12];
-    tumble_load_options options = arguments_load_options(batch->arguments, matrix);
+    tumble_load_options options = arguments_load_options(batch->arguments);
     options.threads = batch->threads_per_worker;
     options.folder_cache = batch->folder_cache;
     // Even a model that will be refused is loaded, since its textures must be kept too.
@@ -358,11 +354,10 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     message_print_idle_globs(found->path, "--only", &batch->arguments->settings.only, model);
     names_stem(offscreen->stem, batch->arguments, found->name);
     offscreen->replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
-    const bool is_done =
-        has_own_name(&batch->models, job, error) &&
-        offscreen_set_model(offscreen, model, found->path, error) &&
-        overwrite_check_outputs(batch->arguments, found, offscreen->frame_count, error) &&
-        output_make_folders(offscreen->stem, error) && export_frames(offscreen, error);
+    const bool is_done = has_own_name(&batch->models, job, error) &&
+                         offscreen_set_model(offscreen, model, found->path, error) &&
+                         output_make_folders(offscreen->stem, error) &&
+                         export_frames(offscreen, error);
     if (!is_done)
         replacements_discard(&batch->replacements[job]);
     stage_close(&offscreen->stage);
@@ -392,19 +387,25 @@ static void run_job(void *context, uint32_t job, uint32_t worker)
 static bool run_workers(batch *batch, pool *workers, tumble_error *error)
 {
     const uint32_t count = pool_worker_count(workers);
-    batch->offscreens = memory_zeroed(count, sizeof *batch->offscreens);
-    if (!batch->offscreens)
+    const size_t model_count = batch->models.count;
+    SCOPED_FREE offscreen *offscreens = batch->offscreens =
+        memory_zeroed(count, sizeof *offscreens);
+    SCOPED_FREE replacements *waiting = batch->replacements =
+        memory_zeroed(model_count, sizeof *waiting);
+    if (!offscreens || !waiting)
         return error_out_of_memory(error);
     bool is_ready = true;
     for (uint32_t i = 0; i < count && is_ready; i++)
-        is_ready = offscreen_open(&batch->offscreens[i], batch->arguments, batch->assets,
+        is_ready = offscreen_open(&offscreens[i], batch->arguments, batch->assets,
                                   batch->threads_per_worker, error);
     if (is_ready)
-        pool_run(workers, (uint32_t)batch->models.count, run_job, batch);
+        pool_run(workers, (uint32_t)model_count, run_job, batch);
     for (uint32_t i = 0; i < count; i++)
-        offscreen_close(&batch->offscreens[i]);
-    free(batch->offscreens);
-    return is_ready;
+        offscreen_close(&offscreens[i]);
+    for (size_t job = 0; job < model_count; job++)
+        if (!replacements_finish(&waiting[job], &batch->overwrites, error))
+            note_failure(batch, job, error);
+    return is_ready && walk_conclude(&batch->models, model_count - batch->failure_count, error);
 }
 
 static bool export_models(batch *batch, tumble_error *error)
@@ -426,18 +427,9 @@ static bool export_models(batch *batch, tumble_error *error)
         workers = pool_create(model_count);
         batch->threads_per_worker = thread_count / model_count;
     }
-    if (!workers)
-        return error_out_of_memory(error);
-    batch->replacements = memory_zeroed(model_count, sizeof *batch->replacements);
-    const bool has_run =
-        batch->replacements ? run_workers(batch, workers, error) : error_out_of_memory(error);
-    for (size_t job = 0; has_run && job < model_count; job++)
-        if (!replacements_finish(&batch->replacements[job], &batch->overwrites, error))
-            note_failure(batch, job, error);
-    free(batch->replacements);
+    const bool is_done = workers ? run_workers(batch, workers, error) : error_out_of_memory(error);
     pool_destroy(workers);
-
-    return has_run && walk_conclude(&batch->models, model_count - batch->failure_count, error);
+    return is_done;
 }
 
 bool export_batch(const arguments *arguments, const assets *assets, tumble_error *error)
@@ -445,7 +437,7 @@ bool export_batch(const arguments *arguments, const assets *assets, tumble_error
     batch batch = {arguments, assets, .folder_cache = tumble_folder_cache_create()};
     const bool is_done =
         walk_find_models(&batch.models, &arguments->files, error) && export_models(&batch, error);
-    overwrite_check_free(&batch.overwrites);
+    name_table_free(&batch.overwrites.signed_inputs);
     tumble_folder_cache_destroy(batch.folder_cache);
     walk_free(&batch.models);
     return is_done;

@@ -1,4 +1,5 @@
 // The command: parses the flags, loads what they name, and does the job that they ask for.
+#include "base/arena.h"
 #include "base/error.h"
 #include "cli/cameras.h"
 #include "cli/export.h"
@@ -69,7 +70,7 @@ static void print_help(FILE *stream)
           stream);
 }
 
-typedef enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS } exit_status;
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS };
 
 static bool print_version(const arguments *arguments, tumble_error *error)
 {
@@ -103,30 +104,35 @@ static bool show_loading(void *context, double fraction)
     return true;
 }
 
+static tumble_model *load_and_warn(text_list files, tumble_load_options options,
+                                   tumble_error *error)
+{
+    options.progress = show_loading;
+    tumble_model *model = tumble_model_load_all(files.items, files.count, &options, error);
+    progress_end();
+    message_print_warnings(model);
+    return model;
+}
+
 static tumble_model *load_model(const arguments *arguments, tumble_error *error)
 {
-    double matrix[12];
-    tumble_load_options options = arguments_load_options(arguments, matrix);
-    options.progress = show_loading;
-    tumble_model *model;
-    if (arguments->files.count > 0) {
-        model =
-            tumble_model_load_all(arguments->files.items, arguments->files.count, &options, error);
-    } else {
+    tumble_load_options options = arguments_load_options(arguments);
+    text_list files = arguments->files;
+    const char *sample = SAMPLE_FILES[0].name;
+    if (files.count == 0) {
         options.memory_files = SAMPLE_FILES;
         options.memory_file_count = SAMPLE_FILE_COUNT;
-        model = tumble_model_load(SAMPLE_FILES[0].name, &options, error);
+        files = (text_list){&sample, 1};
     }
-    progress_end();
-    if (model) {
-        message_print_warnings(model);
-        message_print_idle_globs("tumble", "--hide", &arguments->settings.hide, model);
-        message_print_idle_globs("tumble", "--only", &arguments->settings.only, model);
-        warn_of_idle_classes(arguments->settings.hidden_classes, model);
-        if (arguments->settings.time.is_set && !arguments->settings.animation &&
-            tumble_model_clip_count(model) == 0)
-            message_print("tumble: the model has no clips, so --time changes nothing");
-    }
+    tumble_model *model = load_and_warn(files, options, error);
+    if (!model)
+        return NULL;
+    message_print_idle_globs("tumble", "--hide", &arguments->settings.hide, model);
+    message_print_idle_globs("tumble", "--only", &arguments->settings.only, model);
+    warn_of_idle_classes(arguments->settings.hidden_classes, model);
+    if (arguments->settings.time.is_set && !arguments->settings.animation &&
+        tumble_model_clip_count(model) == 0)
+        message_print("tumble: the model has no clips, so --time changes nothing");
     return model;
 }
 
@@ -140,6 +146,7 @@ static bool run_on_model(const arguments *arguments, const assets *assets, bool 
     bool is_done = true;
     if (arguments->job == JOB_BENCHMARK || arguments_have_outputs(arguments))
         is_done = export_scene(arguments, assets, model, error);
+    progress_end();
     if (is_done && arguments->job == JOB_REPORT)
         is_done = report_print(arguments, assets, model, NULL, has_defects, error);
     if (is_done && arguments->job == JOB_PRINT)
@@ -255,17 +262,11 @@ static bool streams_read(arguments *arguments, tumble_error *error)
 static tumble_model *load_reference(const arguments *arguments, tumble_error *error)
 {
     const char *path = arguments->reference_path;
-    double matrix[12];
-    tumble_load_options options = arguments_load_options(arguments, matrix);
+    tumble_load_options options = arguments_load_options(arguments);
     options.transform = NULL;
-    options.progress = show_loading;
     options.flags = TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_OTHERS_FROM_DISK |
                     (options.flags & (TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_ROUGH_NORMALS));
-    tumble_model *reference = tumble_model_load(path, &options, error);
-    progress_end();
-    if (reference)
-        message_print_warnings(reference);
-    return reference;
+    return load_and_warn((text_list){&path, 1}, options, error);
 }
 
 static bool load_assets(assets *assets, arguments *arguments, tumble_error *error)
@@ -302,8 +303,8 @@ int main(int word_count, char **words)
     static assets assets;
     assets.sample_files = SAMPLE_FILES;
     assets.sample_file_count = SAMPLE_FILE_COUNT;
-    arguments arguments;
-    string_list all_words = {0};
+    SCOPED(arguments_free) arguments arguments = {0};
+    SCOPED(string_list_free) string_list all_words = {0};
     tumble_error error;
     bool has_defects = false;
     const bool is_done =
@@ -312,12 +313,8 @@ int main(int word_count, char **words)
         load_assets(&assets, &arguments, &error) &&
         run(&arguments, &assets, &has_defects, &error) && flush_results(&error);
     progress_end();
-    exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
-    if (!is_done) {
-        message_print_error("tumble", &error);
-        status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
-    }
-    arguments_free(&arguments);
-    string_list_free(&all_words);
-    return (int)status;
+    if (is_done)
+        return has_defects ? EXIT_DEFECTS : EXIT_DONE;
+    message_print_error("tumble", &error);
+    return error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
 }

@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "load/formats.h"
 #include "model/info.h"
@@ -210,6 +211,22 @@ static void claims_free(claims *claims)
     string_list_free(&claims->labels);
 }
 
+// Writing to a pipe, a device or an empty file loses nothing.
+static bool has_content(const char *path)
+{
+    const file_state state = file_state_of(path);
+    return state.kind == ENTRY_FILE && state.size > 0;
+}
+
+static bool is_vacant_or_ours(void *context, output_kind kind, const char *path,
+                              tumble_error *error)
+{
+    (void)context, (void)kind;
+    return !has_content(path) || signature_is_in_file(path) ||
+           error_set(error, TUMBLE_ERROR_FILE, "%s: was not written by tumble; not overwritten",
+                     path);
+}
+
 static bool check_path(void *context, output_kind kind, const char *path, tumble_error *error)
 {
     (void)kind;
@@ -222,29 +239,26 @@ static bool check_path(void *context, output_kind kind, const char *path, tumble
 bool names_check_paths(const arguments *arguments, const char *stem, uint32_t frame_count,
                        const string_list *const *inputs, tumble_error *error)
 {
-    claims claims = {0};
-    const bool are_distinct = (arguments->job == JOB_PICTURES ||
-                               claim(&claims, "the report on standard output", "-", error)) &&
-                              names_visit(arguments, stem, frame_count, claims_add, &claims, error);
-    claims_free(&claims);
-    return are_distinct &&
+    SCOPED(claims_free) claims claims = {0};
+    return (!*stem || names_visit(arguments, stem, frame_count, is_vacant_or_ours, NULL, error)) &&
+           (arguments->job == JOB_PICTURES ||
+            claim(&claims, "the report on standard output", "-", error)) &&
+           names_visit(arguments, stem, frame_count, claims_add, &claims, error) &&
            names_visit(arguments, stem, frame_count, check_path, (void *)inputs, error);
 }
 
-// Writing to a pipe, a device or an empty file loses nothing.
-static bool has_content(const char *path)
-{
-    const file_state state = file_state_of(path);
-    return state.kind == ENTRY_FILE && state.size > 0;
-}
-
-static bool visit_outputs(const arguments *arguments, const found_model *model,
+// With NULL for `error`, this goes on past a model that fails.
+static bool visit_outputs(const arguments *arguments, const found_models *models,
                           uint32_t frame_count, path_visitor *visit, void *context,
                           tumble_error *error)
 {
     char stem[PATH_SIZE];
-    names_stem(stem, arguments, model->name);
-    return names_visit(arguments, stem, frame_count, visit, context, error);
+    bool has_visited_all = true;
+    for (size_t i = 0; i < models->count && (has_visited_all || !error); i++) {
+        names_stem(stem, arguments, models->items[i].name);
+        has_visited_all = names_visit(arguments, stem, frame_count, visit, context, error);
+    }
+    return has_visited_all;
 }
 
 // What is already at the outputs' paths.
@@ -266,8 +280,7 @@ bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, c
 {
     const uint32_t frame_count = arguments_frame_count(arguments, assets);
     survey survey = {0};
-    for (size_t i = 0; i < models->count; i++)
-        visit_outputs(arguments, &models->items[i], frame_count, survey_path, &survey, NULL);
+    visit_outputs(arguments, models, frame_count, survey_path, &survey, NULL);
     // A model's own inputs are checked as it is drawn. How many pictures a clip makes is not known
     // yet, so any of them may exist.
     *check = (overwrite_check){
@@ -275,18 +288,9 @@ bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, c
         .lock = MUTEX_INITIALIZER,
     };
     // Only a link can lead two models' outputs to one file, so only then are they all listed.
-    claims claims = {0};
-    bool are_distinct = true;
-    for (size_t i = 0; survey.has_links && are_distinct && i < models->count; i++)
-        are_distinct =
-            visit_outputs(arguments, &models->items[i], frame_count, claims_add, &claims, error);
-    claims_free(&claims);
-    return are_distinct;
-}
-
-void overwrite_check_free(overwrite_check *check)
-{
-    name_table_free(&check->signed_inputs);
+    SCOPED(claims_free) claims claims = {0};
+    return !survey.has_links ||
+           visit_outputs(arguments, models, frame_count, claims_add, &claims, error);
 }
 
 void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *model)
@@ -302,21 +306,6 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
         check->is_out_of_memory |= name_table_add(&check->signed_inputs, real_path) == NO_NAME;
         mutex_unlock(&check->lock);
     }
-}
-
-static bool is_vacant_or_ours(void *context, output_kind kind, const char *path,
-                              tumble_error *error)
-{
-    (void)context, (void)kind;
-    return !has_content(path) || signature_is_in_file(path) ||
-           error_set(error, TUMBLE_ERROR_FILE, "%s: was not written by tumble; not overwritten",
-                     path);
-}
-
-bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
-                             uint32_t frame_count, tumble_error *error)
-{
-    return visit_outputs(arguments, model, frame_count, is_vacant_or_ours, NULL, error);
 }
 
 const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error)

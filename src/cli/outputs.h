@@ -27,8 +27,9 @@ void names_stem(char stem[PATH_SIZE], const arguments *arguments, const char *mo
 bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 
-// Refuses a model's outputs if two are one file, if one is among the inputs, or if one plainly
-// cannot be written. `inputs` ends with NULL.
+// Refuses a model's outputs if two are one file, if one is among the inputs, if one plainly cannot
+// be written, or if --output-dir would replace a file that is not tumble's own. `inputs` ends with
+// NULL.
 bool names_check_paths(const arguments *arguments, const char *stem, uint32_t frame_count,
                        const string_list *const *inputs, tumble_error *error);
 
@@ -51,17 +52,12 @@ typedef struct overwrite_check {
     bool is_out_of_memory;
 } overwrite_check;
 
-// Fails when links lead two outputs to one file.
+// Fails when links lead two outputs to one file. The caller frees `signed_inputs`.
 bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, const assets *assets,
                            const found_models *models, tumble_error *error);
-void overwrite_check_free(overwrite_check *check);
 
 // Notes what a model has read. Any thread may call this.
 void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *model);
-
-// Refuses a model if any of its outputs would replace a file that is not tumble's own.
-bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
-                             uint32_t frame_count, tumble_error *error);
 
 // Gives the path to write in place of `path`, which is a temporary path if a file is there. Returns
 // NULL after a failure.

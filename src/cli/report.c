@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/walk.h"
@@ -369,17 +370,16 @@ bool report_is_for_folders(const arguments *arguments)
 bool report_on_folders(const arguments *arguments, const assets *assets, bool *has_defects,
                        tumble_error *error)
 {
-    found_models models;
-    const bool has_models = walk_find_models(&models, &arguments->files, error);
-    double matrix[12];
-    tumble_load_options options = arguments_load_options(arguments, matrix);
+    SCOPED(walk_free) found_models models = {0};
+    if (!walk_find_models(&models, &arguments->files, error))
+        return false;
+    tumble_load_options options = arguments_load_options(arguments);
     options.folder_cache = tumble_folder_cache_create();
     size_t done_count = 0;
-    for (size_t i = 0; has_models && i < models.count; i++) {
+    for (size_t i = 0; i < models.count; i++) {
         const char *path = models.items[i].path;
         tumble_model *model = tumble_model_load(path, &options, error);
-        if (model)
-            message_print_warnings(model);
+        message_print_warnings(model);
         if (model && report_print(arguments, assets, model, path, has_defects, error))
             done_count++;
         else
@@ -387,7 +387,5 @@ bool report_on_folders(const arguments *arguments, const assets *assets, bool *h
         tumble_model_destroy(model);
     }
     tumble_folder_cache_destroy(options.folder_cache);
-    const bool is_done = has_models && walk_conclude(&models, done_count, error);
-    walk_free(&models);
-    return is_done;
+    return walk_conclude(&models, done_count, error);
 }

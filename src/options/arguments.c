@@ -1,5 +1,6 @@
 #include "options/arguments.h"
 
+#include "math/affine.h"
 #include "math/quaternion.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 arguments arguments_default(void)
 {
     return (arguments){
-        .transform.scale = {1, 1, 1},
+        .transform = {.scale = {1, 1, 1}, .matrix = {[0] = 1, [5] = 1, [10] = 1}},
         .settings.view = {.up = {0, 1, 0},
                           .is_up_automatic = true,
                           .field_of_view = DEFAULT_VIEW_ANGLE},
@@ -49,6 +50,17 @@ static vector rotate(const transform_settings *transform, vector point)
     return quaternion_rotate(quaternion_about((vector){0, 0, 1}, rotation[2]), point);
 }
 
+void transform_find_matrix(transform_settings *transform)
+{
+    const vector pivot = vector_from(transform->pivot);
+    affine map = {rotate(transform, (vector){.x = transform->scale[0]}),
+                  rotate(transform, (vector){.y = transform->scale[1]}),
+                  .z = rotate(transform, (vector){.z = transform->scale[2]})};
+    map.origin = vector_add(vector_subtract(pivot, affine_direction(&map, pivot)),
+                            vector_from(transform->translation));
+    affine_store_rows(transform->matrix, &map);
+}
+
 static uint64_t load_flags(const arguments *arguments)
 {
     const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
@@ -68,25 +80,11 @@ static uint64_t load_flags(const arguments *arguments)
            (arguments->transform.normalizes ? TUMBLE_LOAD_NORMALIZE : 0);
 }
 
-tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12])
+tumble_load_options arguments_load_options(const arguments *arguments)
 {
-    const transform_settings *transform = &arguments->transform;
-    double columns[3][3];
-    for (int column = 0; column < 3; column++) {
-        double axis[3] = {0, 0, 0};
-        axis[column] = transform->scale[column];
-        vector_store(columns[column], rotate(transform, vector_from(axis)));
-    }
-    for (int row = 0; row < 3; row++) {
-        const vector linear = {columns[0][row], columns[1][row], columns[2][row]};
-        vector_store(&matrix[4 * row], linear);
-        matrix[4 * row + 3] = transform->pivot[row] -
-                              vector_dot(linear, vector_from(transform->pivot)) +
-                              transform->translation[row];
-    }
     return (tumble_load_options){
         .threads = arguments->renderer.threads,
-        .transform = matrix,
+        .transform = arguments->transform.matrix,
         .memory_files = arguments->streams,
         .memory_file_count = arguments->stream_count,
         .flags = load_flags(arguments),

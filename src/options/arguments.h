@@ -41,6 +41,7 @@ typedef struct transform_settings {
     double rotation[4]; // Degrees about x, y and z; or an axis, and degrees about that axis.
     bool rotates_about_axis;
     double translation[3], pivot[3];
+    double matrix[12]; // The rows of what all that comes to, from transform_find_matrix().
 } transform_settings;
 
 typedef struct arguments {
@@ -119,5 +120,7 @@ static inline uint32_t arguments_frame_count(const arguments *arguments, const a
 // Gives the settings with which a model is first shown.
 settings arguments_settings(const arguments *arguments, const assets *assets);
 
-// Gives the threads and the model transform. The result points to `matrix`, which this fills in.
-tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12]);
+void transform_find_matrix(transform_settings *transform);
+
+// The result points into the arguments.
+tumble_load_options arguments_load_options(const arguments *arguments);

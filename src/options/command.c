@@ -1,5 +1,6 @@
 #include "options/command.h"
 
+#include "base/arena.h"
 #include "base/string_list.h"
 #include "inspect/names.h"
 #include "options/options.h"
@@ -51,18 +52,16 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
         shown_count += !hidden_parts[part];
     const bool names_hidden = shown_count == 0 || 2 * shown_count >= count;
 
-    name_table others = {0};
-    bool has_memory = true;
-    for (size_t part = 0; part < count && has_memory; part++)
-        if (hidden_parts[part] != names_hidden)
-            has_memory = part_list_aliases(&others, model, part);
-    for (size_t part = 0; part < count && has_memory; part++)
-        if (hidden_parts[part] == names_hidden)
-            has_memory = add_exact_glob(globs, model, part, &others);
-    name_table_free(&others);
+    SCOPED(name_table_free) name_table others = {0};
+    for (size_t part = 0; part < count; part++)
+        if (hidden_parts[part] != names_hidden && !part_list_aliases(&others, model, part))
+            return false;
+    for (size_t part = 0; part < count; part++)
+        if (hidden_parts[part] == names_hidden && !add_exact_glob(globs, model, part, &others))
+            return false;
     *(names_hidden ? &settings->hide : &settings->only) =
         (text_list){(const char **)globs->items, globs->count};
-    return has_memory;
+    return true;
 }
 
 static void write_command(arguments *view, const tumble_model *model, FILE *stream)
@@ -84,18 +83,6 @@ static void write_command(arguments *view, const tumble_model *model, FILE *stre
     }
 }
 
-static char *format_command(arguments *view, const tumble_model *model)
-{
-    memory_stream command;
-    if (!memory_stream_open(&command))
-        return NULL;
-    write_command(view, model, command.stream);
-    if (memory_stream_close(&command))
-        return command.bytes;
-    free(command.bytes);
-    return NULL;
-}
-
 char *command_for_view(const arguments *arguments, const tumble_camera *camera,
                        const tumble_model *model, const bool *hidden_parts)
 {
@@ -108,10 +95,13 @@ char *command_for_view(const arguments *arguments, const tumble_camera *camera,
         view.settings.view.is_up_automatic = false;
     }
     view.has_size = true;
-    string_list globs = {0};
-    char *command = name_parts(&view.settings, model, hidden_parts, &globs)
-                        ? format_command(&view, model)
-                        : NULL;
-    string_list_free(&globs);
-    return command;
+    SCOPED(string_list_free) string_list globs = {0};
+    memory_stream command;
+    if (!name_parts(&view.settings, model, hidden_parts, &globs) || !memory_stream_open(&command))
+        return NULL;
+    write_command(&view, model, command.stream);
+    if (memory_stream_close(&command))
+        return command.bytes;
+    free(command.bytes);
+    return NULL;
 }

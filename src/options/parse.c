@@ -1,5 +1,6 @@
 #include "options/parse.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "load/formats.h"
 #include "options/options.h"
@@ -236,6 +237,7 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
         (arguments->job == JOB_WINDOW || arguments->job == JOB_PICTURES))
         arguments->job = JOB_REPORT;
     take_empty_sides(arguments);
+    transform_find_matrix(&arguments->transform);
     // Without a report to go into, these limits can only be meant for the picture.
     settings *settings = &arguments->settings;
     if (!arguments->reports_check)
@@ -278,20 +280,19 @@ static bool parse_from(arguments *arguments, string_list *words, size_t first, t
 
 static bool check_line(string_list *words, size_t first, tumble_error *error)
 {
-    arguments trial = {0};
-    bool is_right = parse_from(&trial, words, first, error);
-    if (is_right && (trial.job != JOB_WINDOW || trial.files.count > 0 ||
-                     (words->count > first && strcmp(words->items[words->count - 1], "--") == 0)))
-        is_right = error_set(error, TUMBLE_ERROR_ARGUMENT,
-                             "only flags that set the view or the look belong here");
-    arguments_free(&trial);
-    return is_right;
+    SCOPED(arguments_free) arguments trial = {0};
+    if (!parse_from(&trial, words, first, error))
+        return false;
+    const bool ends_flags =
+        words->count > first && strcmp(words->items[words->count - 1], "--") == 0;
+    return (trial.job == JOB_WINDOW && trial.files.count == 0 && !ends_flags) ||
+           usage_error(error, "only flags that set the view or the look belong here");
 }
 
 static bool read_words(string_list *words, const char *path, void (*warn)(const char *format, ...))
 {
     tumble_error error;
-    char *text = load_whole_text(path, &error);
+    SCOPED_FREE char *text = load_whole_text(path, &error);
     if (!text)
         warn("%s; its flags are skipped", error.message);
     bool has_memory = true;
@@ -306,7 +307,6 @@ static bool read_words(string_list *words, const char *path, void (*warn)(const 
         while (words->count > first)
             free(words->items[--words->count]);
     }
-    free(text);
     return has_memory;
 }
 

@@ -34,9 +34,7 @@ tumble_check_options settings_check_options(const check_settings *check, const d
 const char *settings_axis_name(const double direction[3])
 {
     static const char *const names[3][2] = {{"x", "-x"}, {"y", "-y"}, {"z", "-z"}};
-    int axis = 0;
-    for (int i = 1; i < 3; i++)
-        axis = fabs(direction[i]) > fabs(direction[axis]) ? i : axis;
+    const int axis = nearest_axis(vector_from(direction));
     return names[axis][direction[axis] < 0];
 }
 

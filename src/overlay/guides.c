@@ -31,12 +31,6 @@ typedef struct batch {
     size_t count;
 } batch;
 
-static int nearest_axis(vector direction)
-{
-    const double x = fabs(direction.x), y = fabs(direction.y), z = fabs(direction.z);
-    return x >= y && x >= z ? 0 : y >= z ? 1 : 2;
-}
-
 double round_length(double length)
 {
     const double power = pow(10, floor(log10(length))), digits = length / power;

@@ -1,5 +1,6 @@
 #include "stage/compose.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "math/blend.h"
@@ -147,36 +148,29 @@ static bool draw_removed(const stage *stage, const tumble_look *look, overlay *o
         return true;
     const tumble_model *reference = analysis->request.reference;
     const size_t count = (size_t)frame.width * frame.height;
-    const tumble_image veil = {memory_allocate(count, sizeof(uint32_t)),
-                               memory_allocate(count, sizeof(float)), frame.width,
-                               .height = frame.height};
-    bool *hidden = memory_zeroed(tumble_model_part_count(reference), sizeof(bool));
-    bool is_done = veil.pixels && veil.depth && hidden;
-    if (!is_done) {
-        error_out_of_memory(error);
-    } else {
-        settings_hidden_parts(&stage->settings, reference, hidden);
-        if (look->hidden_parts)
-            stage_hide_alike(hidden, reference, stage);
-        tumble_look own = {.shading = TUMBLE_HEADLIGHT,
-                           .draft = true,
-                           .line_width = look->line_width,
-                           .point_size = look->point_size,
-                           .hidden_parts = hidden,
-                           .hidden_classes = look->hidden_classes,
-                           .attribute = analysis->comparison.reference_map,
-                           .channel = TUMBLE_CHANNEL_DEVIATION};
-        memcpy(own.section, look->section, sizeof own.section);
-        is_done = render_reference(analysis, overlay->pane->camera, own, &veil, error);
-    }
-    if (is_done) {
-        find_opacities(&veil, &frame, analysis->comparison.conversion.z.z);
-        lay_over(&frame, &veil);
-    }
-    free(veil.pixels);
-    free(veil.depth);
-    free(hidden);
-    return is_done;
+    SCOPED_FREE uint32_t *pixels = memory_allocate(count, sizeof *pixels);
+    SCOPED_FREE float *depth = memory_allocate(count, sizeof *depth);
+    SCOPED_FREE bool *hidden = memory_zeroed(tumble_model_part_count(reference), sizeof(bool));
+    if (!pixels || !depth || !hidden)
+        return error_out_of_memory(error);
+    settings_hidden_parts(&stage->settings, reference, hidden);
+    if (look->hidden_parts)
+        stage_hide_alike(hidden, reference, stage);
+    tumble_look own = {.shading = TUMBLE_HEADLIGHT,
+                       .draft = true,
+                       .line_width = look->line_width,
+                       .point_size = look->point_size,
+                       .hidden_parts = hidden,
+                       .hidden_classes = look->hidden_classes,
+                       .attribute = analysis->comparison.reference_map,
+                       .channel = TUMBLE_CHANNEL_DEVIATION};
+    memcpy(own.section, look->section, sizeof own.section);
+    const tumble_image veil = {pixels, depth, frame.width, .height = frame.height};
+    if (!render_reference(analysis, overlay->pane->camera, own, &veil, error))
+        return false;
+    find_opacities(&veil, &frame, analysis->comparison.conversion.z.z);
+    lay_over(&frame, &veil);
+    return true;
 }
 
 // The whole frame.

@@ -1,5 +1,6 @@
 #include "stage/stage.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "inspect/names.h"
@@ -188,7 +189,7 @@ void stage_close(stage *stage)
 // A new part is as --hide and --only say, and so is any part whose name found no memory.
 void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage *before)
 {
-    name_table hidden = {0}, shown = {0};
+    SCOPED(name_table_free) name_table hidden = {0}, shown = {0};
     char path[PART_FULL_NAME_SIZE];
     for (size_t part = 0; part < tumble_model_part_count(before->model); part++)
         name_table_add(before->hidden_parts[part] ? &hidden : &shown,
@@ -200,8 +201,6 @@ void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage
         else if (name_table_find(&shown, name) != NO_NAME)
             hidden_parts[part] = false;
     }
-    name_table_free(&hidden);
-    name_table_free(&shown);
 }
 
 const bool *stage_hidden_parts(const stage *stage)

@@ -1,6 +1,7 @@
 // --print: one frame, written from the cursor down.
 #include "terminal/terminal.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "os/file.h"
 #include "stage/picture.h"
@@ -49,20 +50,17 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         settings.look.background = 0;
         settings.look.ground_shadow = false;
     }
-    stage stage;
+    SCOPED(stage_close) stage stage = {0};
+    if (!stage_open(&stage, model, &settings, arguments->renderer.threads, error) ||
+        !stage_follow_flags(&stage, error) || !stage_analyze(&stage, error))
+        return false;
+    char advice[STAGE_ADVICE_SIZE];
+    if (stage_is_too_small(&stage, advice))
+        fprintf(stderr, "tumble: %s\n", advice);
+    const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
+    const tumble_camera camera = walker_first_camera(&stage, aspect);
     maker->metric = &canvas->metric;
-    bool is_drawn = stage_open(&stage, model, &settings, arguments->renderer.threads, error) &&
-                    stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
-    if (is_drawn) {
-        char advice[STAGE_ADVICE_SIZE];
-        if (stage_is_too_small(&stage, advice))
-            fprintf(stderr, "tumble: %s\n", advice);
-        const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
-        const tumble_camera camera = walker_first_camera(&stage, aspect);
-        is_drawn = picture_draw(maker, &stage, &camera, &canvas->image, error);
-    }
-    stage_close(&stage);
-    return is_drawn;
+    return picture_draw(maker, &stage, &camera, &canvas->image, error);
 }
 
 static bool has_text(const cells *cells)
@@ -104,16 +102,13 @@ static void write_frame(canvas *canvas)
 bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
                     tumble_error *error)
 {
-    canvas canvas = {0};
-    picture_maker maker;
-    const bool is_done = picture_maker_create(&maker, &arguments->renderer, error) &&
-                         arrange(&canvas, arguments, error) &&
-                         draw(&canvas, arguments, assets, model, &maker, error);
-    if (is_done) {
-        canvas_compose(&canvas, &maker.overlay);
-        write_frame(&canvas);
-    }
-    picture_maker_free(&maker);
-    canvas_free(&canvas);
-    return is_done;
+    SCOPED(canvas_free) canvas canvas = {0};
+    SCOPED(picture_maker_free) picture_maker maker = {0};
+    if (!picture_maker_create(&maker, &arguments->renderer, error) ||
+        !arrange(&canvas, arguments, error) ||
+        !draw(&canvas, arguments, assets, model, &maker, error))
+        return false;
+    canvas_compose(&canvas, &maker.overlay);
+    write_frame(&canvas);
+    return true;
 }

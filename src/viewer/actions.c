@@ -43,9 +43,7 @@ static void view_show_side(viewer *viewer, int view)
     viewer->workspace.stage.settings.is_walking = false;
     tumble_camera camera = motion_active_pane(motion)->camera;
     camera_set_angles(&camera, camera_view_angles((camera_view)view));
-    vector right, up, back;
-    camera_axes(&camera, &right, &up, &back);
-    motion_look_along(motion, back);
+    motion_look_along(motion, camera_back(&camera));
 }
 
 static void view_show_three_quarter(viewer *viewer, int view)
@@ -178,13 +176,8 @@ static void view_fly_step(viewer *viewer, int way)
     motion_fly_step(&viewer->workspace.motion, (direction)way);
 }
 
-// The three functions for a field of the look, whose values have these names.
-#define LOOK_CHOICES(list, title, field, names)                                                    \
-    static const char *field##_name(const viewer *viewer, size_t index)                            \
-    {                                                                                              \
-        (void)viewer;                                                                              \
-        return (names)[index];                                                                     \
-    }                                                                                              \
+// The list for a field of the look, whose values have these names.
+#define LOOK_CHOICES(list, title, field, value_names)                                              \
     static size_t current_##field(const viewer *viewer)                                            \
     {                                                                                              \
         return viewer->workspace.stage.settings.look.field;                                        \
@@ -193,32 +186,23 @@ static void view_fly_step(viewer *viewer, int way)
     {                                                                                              \
         viewer->workspace.stage.settings.look.field = (unsigned)index;                             \
     }                                                                                              \
-    static const choice_list list = {title, field##_name, current_##field, choose_##field}
+    static const choice_list list = {title, current_##field, choose_##field, .names = (value_names)}
 
 LOOK_CHOICES(STYLE_CHOICES, "Style", style, STYLE_NAMES);
 LOOK_CHOICES(SHADING_CHOICES, "Shading", shading, SHADING_NAMES);
 LOOK_CHOICES(CHANNEL_CHOICES, "Channel", channel, CHANNEL_NAMES);
 
-static const struct {
-    const char *name;
-    uint32_t color;
-} BACKGROUNDS[] = {
-    {"grey", DEFAULT_BACKGROUND}, {"dark", 0xff24262b},  {"black", 0xff000000},
-    {"white", 0xffffffff},        {"light", 0xffc9ccd2},
-};
+#define NAMES(...) .names = ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *background_name(const viewer *viewer, size_t index)
-{
-    (void)viewer;
-    return index < COUNT_OF(BACKGROUNDS) ? BACKGROUNDS[index].name : NULL;
-}
+static const uint32_t BACKGROUNDS[] = {DEFAULT_BACKGROUND, 0xff24262b, 0xff000000, 0xffffffff,
+                                       0xffc9ccd2};
 
 // A colour that only a flag can give counts as the last.
 static size_t current_background(const viewer *viewer)
 {
     size_t index = 0;
     while (index + 1 < COUNT_OF(BACKGROUNDS) &&
-           BACKGROUNDS[index].color != viewer->workspace.stage.settings.look.background)
+           BACKGROUNDS[index] != viewer->workspace.stage.settings.look.background)
         index++;
     return index;
 }
@@ -226,22 +210,20 @@ static size_t current_background(const viewer *viewer)
 static void choose_background(viewer *viewer, size_t index)
 {
     tumble_look *look = &viewer->workspace.stage.settings.look;
-    look->background = BACKGROUNDS[index].color;
+    look->background = BACKGROUNDS[index];
     look->backdrop = false;
     look->backdrop_blur = 0;
 }
 
-static const choice_list BACKGROUND_CHOICES = {"Background", background_name, current_background,
-                                               choose_background};
+static const choice_list BACKGROUND_CHOICES = {"Background", current_background, choose_background,
+                                               NAMES("grey", "dark", "black", "white", "light")};
 
-// The first choice is the rest pose, and TUMBLE_NO_CLIP is one less than 0.
-static const char *clip_name(const viewer *viewer, size_t index)
+static const char *clip_name(const tumble_model *model, size_t index)
 {
-    const tumble_model *model = viewer->workspace.stage.model;
-    const char *name = index ? tumble_model_clip(model, index - 1).name : "at rest";
-    return index > tumble_model_clip_count(model) ? NULL : or_unnamed(name);
+    return tumble_model_clip(model, index).name;
 }
 
+// The first choice is the rest pose, and TUMBLE_NO_CLIP is one less than 0.
 static size_t current_clip(const viewer *viewer)
 {
     return viewer->workspace.stage.clip + 1;
@@ -252,43 +234,31 @@ static void choose_clip(viewer *viewer, size_t index)
     playback_choose(&viewer->workspace, index - 1);
 }
 
-static const choice_list CLIP_CHOICES = {"Clip", clip_name, current_clip, choose_clip};
-
-static const char *variant_name(const viewer *viewer, size_t index)
-{
-    const tumble_model *model = viewer->workspace.stage.model;
-    if (index > tumble_model_variant_count(model))
-        return NULL;
-    return index ? tumble_model_variant(model, index - 1) : "none";
-}
+static const choice_list CLIP_CHOICES = {
+    "Clip", current_clip, choose_clip, NAMES("at rest"), tumble_model_clip_count, clip_name};
 
 static size_t current_variant(const viewer *viewer)
 {
     const char *wanted = viewer->files.variant;
     size_t index = wanted ? tumble_model_variant_count(viewer->workspace.stage.model) : 0;
-    while (index > 0 && strcmp(variant_name(viewer, index), wanted) != 0)
+    while (index > 0 &&
+           strcmp(tumble_model_variant(viewer->workspace.stage.model, index - 1), wanted) != 0)
         index--;
     return index;
 }
 
 static void choose_variant(viewer *viewer, size_t index)
 {
-    const char *name = index ? variant_name(viewer, index) : NULL;
+    const char *name =
+        index ? tumble_model_variant(viewer->workspace.stage.model, index - 1) : NULL;
     if (!files_set_variant(&viewer->files, name) ||
         !stage_set_variant(&viewer->workspace.stage, name, NULL))
         notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 
-static const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant,
-                                            choose_variant};
-
-static const char *camera_name(const viewer *viewer, size_t index)
-{
-    const tumble_model *model = viewer->workspace.stage.model;
-    if (index > tumble_model_camera_count(model))
-        return NULL;
-    return index ? or_unnamed(tumble_model_camera(model, index - 1)) : "free";
-}
+static const choice_list VARIANT_CHOICES = {
+    "Variant",           current_variant, choose_variant, NAMES("none"), tumble_model_variant_count,
+    tumble_model_variant};
 
 static size_t current_camera(const viewer *viewer)
 {
@@ -302,15 +272,9 @@ static void choose_camera(viewer *viewer, size_t index)
     motion_arrange(&viewer->workspace.motion, true);
 }
 
-static const choice_list CAMERA_CHOICES = {"Camera", camera_name, current_camera, choose_camera};
-
-static const char *scene_name(const viewer *viewer, size_t index)
-{
-    const tumble_model *model = viewer->workspace.stage.model;
-    return index == 0 || index < tumble_model_scene_count(model)
-               ? or_unnamed(tumble_model_scene(model, index))
-               : NULL;
-}
+static const choice_list CAMERA_CHOICES = {
+    "Camera",           current_camera, choose_camera, NAMES("free"), tumble_model_camera_count,
+    tumble_model_camera};
 
 static size_t current_scene(const viewer *viewer)
 {
@@ -323,14 +287,32 @@ static void choose_scene(viewer *viewer, size_t index)
         notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 
-static const choice_list SCENE_CHOICES = {"Scene", scene_name, current_scene, choose_scene};
+static const choice_list SCENE_CHOICES = {"Scene",
+                                          current_scene,
+                                          choose_scene,
+                                          (const char *const[]){NULL},
+                                          tumble_model_scene_count,
+                                          tumble_model_scene};
+
+static size_t count_names(const choice_list *list)
+{
+    size_t count = 0;
+    while (list->names[count])
+        count++;
+    return count;
+}
 
 size_t choices_count(const choice_list *list, const viewer *viewer)
 {
-    size_t count = 1;
-    while (list->name(viewer, count))
-        count++;
-    return count;
+    return count_names(list) +
+           (list->own_count ? list->own_count(viewer->workspace.stage.model) : 0);
+}
+
+const char *choices_name(const choice_list *list, const viewer *viewer, size_t index)
+{
+    const size_t count = count_names(list);
+    return index < count ? list->names[index]
+                         : or_unnamed(list->own_name(viewer->workspace.stage.model, index - count));
 }
 
 // Takes the next, or with Shift the one before, and says which it is.
@@ -340,7 +322,7 @@ static void choices_step(const choice_list *list, viewer *viewer)
     const size_t step = viewer->workspace.motion.is_shift_held ? count - 1 : 1;
     const size_t index = (list->current(viewer) + step) % count;
     notices_announce(&viewer->workspace.notices, count > 1 ? "%s: %s" : "%s: there are none",
-                     list->title, list->name(viewer, index));
+                     list->title, choices_name(list, viewer, index));
     if (count > 1)
         list->choose(viewer, index);
 }
@@ -527,9 +509,10 @@ const action actions[] = {
      IN(VIEW, "Three-quarter", "9")},
     {'5', .run = view_toggle_projection, HELP("5", "Orthographic or perspective"),
      IN(VIEW, "Orthographic or perspective", "5"), .starts_group = true},
-    {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
+    {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V"),
+     .tick = SETTING(view.is_quad)},
     {0, .run = view_toggle_side_by_side, IN(VIEW, "Side by side", NULL)},
-    {0, .run = view_toggle_spread, IN(VIEW, "Spread out", NULL)},
+    {0, .run = view_toggle_spread, IN(VIEW, "Spread out", NULL), .tick = FIELD(files.is_spread)},
     {'t', .run = view_toggle_trackball, HELP("T", "Turntable or trackball")},
     {'u', .run = view_switch_up_axis, HELP("U; Shift+U", "Y or Z up; turn over"), IN(VIEW, "Y or Z up", "U")},
     {0, .run = view_turn_over, IN(VIEW, "Turn over", "Shift+U")},
@@ -538,12 +521,12 @@ const action actions[] = {
      IN(VIEW, "Frame all", "Home"), .starts_group = true},
     {INPUT_ENTER, .run = view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
     {INPUT_F2, .run = view_toggle_walking, HELP("F2", "Walk or fly"), IN(VIEW, "Walk", "F2"),
-     .starts_group = true},
+     .starts_group = true, .tick = SETTING(is_walking)},
     {0, .run = view_choose_floor, IN(VIEW, "Stand here...", NULL)},
 
     {.heading = "Play"},
     {' ', .run = play_or_spin, HELP("Space; Shift+Space", "Play or pause; spin"),
-     IN(PLAY, "Play or pause", "Space")},
+     IN(PLAY, "Play or pause", "Space"), .tick = FIELD(workspace.motion.is_playing)},
     {'n', .choices = &CLIP_CHOICES, HELP("N", "Next clip"), IN(CLIP, "Choose a clip", "N")},
     {',', step_clip, -1, HELP(", .", "One frame back, forward"), .kind = ACTION_REPEATS},
     {'.', step_clip, 1, .kind = ACTION_REPEATS},
@@ -646,23 +629,17 @@ size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS
 
 bool actions_is_on(const viewer *viewer, const action *action)
 {
-    if (action->run == play_or_spin)
-        return viewer->workspace.motion.is_playing;
+    if (action->tick)
+        return *((const bool *)viewer + action->tick);
     if (action->run_with == toggle_dock)
         return viewer->workspace.dock == (dock)action->argument;
     if (action->run_with == toggle_tool)
         return TOOLS[action->argument]->is_open(&viewer->workspace);
-    if (action->run == view_toggle_quad)
-        return viewer->workspace.stage.settings.view.is_quad;
-    if (action->run == view_toggle_walking)
-        return viewer->workspace.stage.settings.is_walking;
-    if (action->run == view_toggle_spread)
-        return viewer->files.is_spread;
     if (action->run == view_toggle_side_by_side)
         return stage_is_side_by_side(&viewer->workspace.stage);
     const tumble_look *look = &viewer->workspace.stage.settings.look;
     if (action->run_with == set_background)
-        return !look->backdrop && look->background == BACKGROUNDS[action->argument].color;
+        return !look->backdrop && look->background == BACKGROUNDS[action->argument];
     if (action->run_with == toggle_backdrop)
         return look->backdrop && (look->backdrop_blur > 0) == action->argument;
     if (action->run_with == set_preset)

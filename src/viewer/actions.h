@@ -7,12 +7,16 @@
 // A setting that is one of a list. A key goes round the list, and the bar shows it as a menu.
 typedef struct choice_list {
     const char *title;
-    const char *(*name)(const viewer *viewer, size_t index); // Gives NULL past the end.
     size_t (*current)(const viewer *viewer);
     void (*choose)(viewer *viewer, size_t index);
+    // The choices are these names, which end with NULL, and then any of the model's own.
+    const char *const *names;
+    size_t (*own_count)(const tumble_model *model);
+    const char *(*own_name)(const tumble_model *model, size_t index);
 } choice_list;
 
 size_t choices_count(const choice_list *list, const viewer *viewer);
+const char *choices_name(const choice_list *list, const viewer *viewer, size_t index);
 
 // The bar's buttons, in order.
 typedef enum menu_id {
@@ -58,6 +62,7 @@ typedef struct action {
     const char *label,
         *key_name;     // The menu's two columns, or the tooltip of a lone action's button.
     bool starts_group; // The menu has a line above the action.
+    size_t tick; // The offset in the viewer of the bool that the menu ticks the action for, or 0.
     enum {
         ACTION_ONCE,
         ACTION_REPEATS, // Runs again when the key repeats.

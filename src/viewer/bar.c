@@ -135,7 +135,7 @@ static bar_button describe_button(viewer *viewer, menu_id menu)
     if (menu == MENU_PLACE)
         button.face.label = viewer->files.place;
     if (choices && menu == MENU_CLIP)
-        button.face.label = choices->name(viewer, choices->current(viewer));
+        button.face.label = choices_name(choices, viewer, choices->current(viewer));
     return button;
 }
 
@@ -144,7 +144,7 @@ static ui_item describe_item(void *context, size_t index)
     const bar_button *button = context;
     const viewer *viewer = button->viewer;
     if (button->choices)
-        return (ui_item){button->choices->name(viewer, index),
+        return (ui_item){choices_name(button->choices, viewer, index),
                          .is_on = button->choices->current(viewer) == index};
     const action *action = action_in(button->menu, index);
     return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action),

@@ -72,17 +72,9 @@ void export_choose_path(char path[PATH_SIZE], const char *folder, const files *f
         continue;
 }
 
-typedef struct format_choice {
-    const char *name, *extension;
-} format_choice;
-
-enum { FORMAT_CHOICE_COUNT = 3 };
-
 // For a picture, and for a turntable.
-static const format_choice FORMATS[2][FORMAT_CHOICE_COUNT] = {
-    {{"PNG", ".png"}, {"JPEG", ".jpg"}, {"WebP", ".webp"}},
-    {{"GIF", ".gif"}, {"WebP", ".webp"}, {"MP4", ".mp4"}},
-};
+static const char *const FORMAT_NAMES[2][3] = {{"PNG", "JPEG", "WebP"}, {"GIF", "WebP", "MP4"}};
+static const char *const EXTENSIONS[2][3] = {{".png", ".jpg", ".webp"}, {".gif", ".webp", ".mp4"}};
 
 static const struct {
     const char *name;
@@ -95,7 +87,7 @@ static const struct {
 
 static const char *chosen_extension(const exporter *exporter)
 {
-    return FORMATS[exporter->is_turntable][exporter->formats[exporter->is_turntable]].extension;
+    return EXTENSIONS[exporter->is_turntable][exporter->formats[exporter->is_turntable]];
 }
 
 static bool may_be_transparent(const exporter *exporter)
@@ -130,14 +122,6 @@ static void choose_folder(exporter *exporter, const char *shown)
     char folder[PATH_SIZE], real[PATH_SIZE];
     expand(folder, shown);
     abbreviate(exporter->folder, file_real_path(*folder ? folder : ".", real) ? real : folder);
-}
-
-// A large GIF is slow to make and too heavy to share, so a turntable starts small.
-static void set_defaults(exporter *exporter)
-{
-    exporter->has_defaults = true;
-    choose_folder(exporter, ".");
-    exporter->sizes[1] = 1;
 }
 
 // A turn lasts for a whole number of the clip's loops, so that the file loops without a jump.
@@ -341,16 +325,17 @@ static void run_foot(exporter *exporter, ui *ui, rectangle *area, workspace *wor
 void exporter_run_panel(exporter *exporter, ui *ui, workspace *workspace, const files *files,
                         rectangle room)
 {
-    if (!exporter->has_defaults)
-        set_defaults(exporter);
+    if (!exporter->has_defaults) {
+        exporter->has_defaults = true;
+        choose_folder(exporter, ".");
+        exporter->sizes[1] = 1; // A large GIF is slow to make and too heavy to share.
+    }
     const bool has_clips = tumble_model_clip_count(workspace->stage.model) > 0;
     exporter->is_turntable = run_either(ui, ui_form_row(ui, &room, "What"), "Picture", "Turntable",
                                         exporter->is_turntable);
-    const format_choice *formats = FORMATS[exporter->is_turntable];
     size_t *format = &exporter->formats[exporter->is_turntable];
-    *format = ui_choices(ui, ui_form_row(ui, &room, "Format"),
-                         (const char *[]){formats[0].name, formats[1].name, formats[2].name},
-                         FORMAT_CHOICE_COUNT, *format);
+    *format = ui_choices(ui, ui_form_row(ui, &room, "Format"), FORMAT_NAMES[exporter->is_turntable],
+                         COUNT_OF(*FORMAT_NAMES), *format);
     size_t *size = &exporter->sizes[exporter->is_turntable];
     const size_t choice =
         ui_menu(ui, ui_form_row(ui, &room, "Size"), (ui_face){.label = SIZES[*size].name},

@@ -138,7 +138,7 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     string_list_free(&loader->paths);
     loader->paths = files->waiting;
     files->waiting = (string_list){0};
-    loader->options = arguments_load_options(files->arguments, loader->transform);
+    loader->options = arguments_load_options(files->arguments);
     loader->options.variant = files->variant;
     loader->options.flags |= TUMBLE_LOAD_ALL_MORPHS; // The controls have a slider for each.
     loader->options.flags &= ~(uint64_t)TUMBLE_LOAD_SPREAD;

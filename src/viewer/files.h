@@ -18,8 +18,7 @@ typedef struct loader {
     task task;
     string_list paths;
     tumble_load_options options;
-    double transform[12];         // The options point here.
-    char scene[CLIP_NUMBER_SIZE]; // They may point here too.
+    char scene[CLIP_NUMBER_SIZE]; // The options may point here.
     tumble_model *model;          // The result, or NULL after a failure, which `error` describes.
     tumble_error error;
     bool may_spread; // Files that share an origin are loaded again, and the options then say so.

@@ -194,8 +194,7 @@ void motion_advance(motion *motion, double now)
 // Gives how far from the target an eye must be to have all of `bounds` in front of it.
 static double clear_distance(const tumble_camera *camera, tumble_bounds bounds)
 {
-    vector right, up, back;
-    camera_axes(camera, &right, &up, &back);
+    const vector back = camera_back(camera);
     return vector_dot(back, vector_subtract(bounds_center(bounds), vector_from(camera->target))) +
            0.51 * vector_box_reach(back, bounds_size(bounds));
 }
@@ -245,14 +244,11 @@ void motion_orbit(motion *motion, tumble_camera *camera, double right, double up
 void motion_look_along(motion *motion, vector toward_eye)
 {
     tumble_camera *camera = motion_start_glide(motion, motion_active_index(motion));
-    vector right, up, back;
-    camera_axes(camera, &right, &up, &back);
-    if (camera_is_orthographic(camera) && vector_dot(back, toward_eye) > 1 - 1e-9)
+    if (camera_is_orthographic(camera) && vector_dot(camera_back(camera), toward_eye) > 1 - 1e-9)
         toward_eye = vector_scale(toward_eye, -1);
     for (camera_view view = VIEW_FRONT; view <= VIEW_BOTTOM; view++) {
         camera_set_angles(camera, camera_view_angles(view));
-        camera_axes(camera, &right, &up, &back);
-        if (vector_dot(back, toward_eye) > 0.9)
+        if (vector_dot(camera_back(camera), toward_eye) > 0.9)
             break;
     }
     if (!camera_is_orthographic(camera) && is_main_active(motion))

@@ -1,6 +1,7 @@
 // Takes the view elsewhere, as a command or as a picture.
 #include "viewer/state.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "options/command.h"
 #include "os/memory.h"
@@ -33,19 +34,17 @@ void share_command(viewer *viewer)
     now.width = (uint32_t)area.width * export_enlargement(workspace);
     now.height = (uint32_t)area.height * export_enlargement(workspace);
 
-    string_list morphs = {0};
+    SCOPED(string_list_free) string_list morphs = {0};
     const bool has_morphs = stage_note_morphs(stage, &morphs);
     now.settings.morphs = (text_list){(const char **)morphs.items, morphs.count};
-    char *command =
+    SCOPED_FREE char *command =
         has_morphs ? command_for_view(&now, camera, stage->model, stage->hidden_parts) : NULL;
-    string_list_free(&morphs);
     if (!command) {
         notices_announce(&workspace->notices, "Out of memory");
         return;
     }
     notices_announce(&workspace->notices, "Copied the command for this view");
     viewer->front_end.share_command(viewer->front_end.context, command);
-    free(command);
 }
 
 static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *error)
@@ -60,16 +59,14 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
     memcpy(panes, whole.panes, sizeof panes);
     panes_arrange(panes, stage_pane_count(&workspace->stage), image.width, image.height);
 
-    image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
+    SCOPED_FREE uint32_t *pixels = image.pixels =
+        memory_allocate((size_t)image.width * image.height, sizeof *pixels);
     export_choose_path(name, "", &viewer->files, ".png");
-    picture_maker maker;
-    const bool is_done = picture_maker_create(&maker, &viewer->arguments->renderer, error) &&
-                         (image.pixels || error_out_of_memory(error)) &&
-                         picture_draw_panes(&maker, &workspace->stage, panes, &image, error) &&
-                         picture_save(&image, FORMAT_PNG, name, error);
-    picture_maker_free(&maker);
-    free(image.pixels);
-    return is_done;
+    SCOPED(picture_maker_free) picture_maker maker = {0};
+    return (pixels || error_out_of_memory(error)) &&
+           picture_maker_create(&maker, &viewer->arguments->renderer, error) &&
+           picture_draw_panes(&maker, &workspace->stage, panes, &image, error) &&
+           picture_save(&image, FORMAT_PNG, name, error);
 }
 
 void share_picture(viewer *viewer)

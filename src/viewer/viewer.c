@@ -1,5 +1,6 @@
 #include "viewer/viewer.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "viewer/actions.h"
 #include "viewer/workspace.h"
@@ -293,7 +294,7 @@ static bool open_models(viewer *viewer, const string_list *paths)
 
 void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
 {
-    string_list models = {0};
+    SCOPED(string_list_free) string_list models = {0};
     bool has_memory = true;
     for (size_t i = 0; i < path_count && has_memory; i++)
         has_memory = files_is_environment(paths[i])
@@ -301,7 +302,6 @@ void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
                          : string_list_add(&models, paths[i], strlen(paths[i]));
     if (!has_memory || (models.count > 0 && !open_models(viewer, &models)))
         viewer_announce(viewer, "Out of memory");
-    string_list_free(&models);
 }
 
 static void fail(viewer *viewer, const tumble_error *error)

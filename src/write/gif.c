@@ -1,5 +1,6 @@
 #include "write/animation.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "math/float4.h"
 #include "os/memory.h"
@@ -363,19 +364,16 @@ static bool draw_and_measure(void *context, uint32_t frame, bool is_preview, tum
 bool encode_gif(const animation *animation, output *output, tumble_error *error)
 {
     assert(animation->frame_count > 0);
-    gif *gif = calloc(1, sizeof *gif); // Most of the palette's answers are never touched.
-    if (!gif)
+    SCOPED_FREE gif *gif =
+        calloc(1, sizeof *gif); // Most of the palette's answers are never touched.
+    SCOPED_FREE region *regions = memory_allocate(animation->frame_count, sizeof *regions);
+    if (!gif || !regions)
         return error_out_of_memory(error);
     gif->animation = animation;
-    gif->regions = memory_allocate(animation->frame_count, sizeof *gif->regions);
+    gif->regions = regions;
     struct animation measured = *animation;
     measured.draw = draw_and_measure;
     measured.context = gif;
     const frame_writer writer = {encode_frame, .context = gif, .joined = output};
-    const bool is_encoded = (gif->regions || error_out_of_memory(error)) &&
-                            choose_palette(gif, error) &&
-                            animation_write(&measured, &writer, error);
-    free(gif->regions);
-    free(gif);
-    return is_encoded;
+    return choose_palette(gif, error) && animation_write(&measured, &writer, error);
 }

@@ -1,5 +1,6 @@
 // MP4 through the user's own ffmpeg, which is sent raw frames. ffmpeg writes to a scratch file,
 // since it has to go back and fill in the header.
+#include "base/arena.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "os/process.h"
@@ -86,12 +87,9 @@ static bool copy_signed(FILE *movie, output *output, tumble_error *error)
 
 bool encode_mp4(const animation *animation, output *output, tumble_error *error)
 {
-    scratch_file movie, messages = {0};
-    const bool is_encoded = scratch_open(&movie) && scratch_open(&messages)
-                                ? encode(animation, &movie, messages.stream, error) &&
-                                      copy_signed(movie.stream, output, error)
-                                : output_fail("a temporary file", error);
-    scratch_close(&movie);
-    scratch_close(&messages);
-    return is_encoded;
+    SCOPED(scratch_close) scratch_file movie = {0}, messages = {0};
+    if (!scratch_open(&movie) || !scratch_open(&messages))
+        return output_fail("a temporary file", error);
+    return encode(animation, &movie, messages.stream, error) &&
+           copy_signed(movie.stream, output, error);
 }

@@ -15,8 +15,7 @@ static tumble_image draw_command(const char *command)
     wordexp_t words;
     arguments arguments;
     parse_command(command, &words, &arguments);
-    double matrix[12];
-    const tumble_load_options options = arguments_load_options(&arguments, matrix);
+    const tumble_load_options options = arguments_load_options(&arguments);
     tumble_model *model =
         tumble_model_load_all(arguments.files.items, arguments.files.count, &options, NULL);
     assert_non_null(model);

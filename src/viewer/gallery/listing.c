@@ -1,5 +1,6 @@
 #include "viewer/gallery/listing.h"
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "load/formats.h"
 #include "os/file.h"
@@ -93,18 +94,17 @@ bool listing_can_enter(const char *path)
 {
     if (file_kind(path) != ENTRY_FILE || !path_has_extension(path, ".zip"))
         return file_kind(path) == ENTRY_FOLDER;
-    listing models = {0};
+    SCOPED(listing_free) listing models = {0};
     listing_read(&models, path, true);
-    bool has_several = false;
-    for (size_t i = 1; i < models.count && !has_several; i++) {
+    for (size_t i = 1; i < models.count; i++) {
         const char *a = path_file_name(models.items[0].name),
                    *b = path_file_name(models.items[i].name);
         const size_t stem = (size_t)(path_extension(a) - a);
-        has_several = stem != (size_t)(path_extension(b) - b) || strncmp(a, b, stem) != 0 ||
-                      format_rank(a) == format_rank(b);
+        if (stem != (size_t)(path_extension(b) - b) || strncmp(a, b, stem) != 0 ||
+            format_rank(a) == format_rank(b))
+            return true;
     }
-    listing_free(&models);
-    return has_several;
+    return false;
 }
 
 // The recent models are a file of absolute paths, one on each line.
@@ -137,7 +137,7 @@ void listing_note_recent(const char *model)
     char path[PATH_SIZE], archive[PATH_SIZE], real[PATH_SIZE], failed[PATH_SIZE];
     const bool is_packed = load_find_archive(model, archive);
     const char *inner = is_packed ? model + strlen(archive) : "";
-    listing before = {0};
+    SCOPED(listing_free) listing before = {0};
     const bool is_ready = file_real_path(is_packed ? archive : model, real) &&
                           path_append(real, inner, strlen(inner)) && !strchr(real, '\n') &&
                           find_recent_file(path) && listing_read_recent(&before, false) &&
@@ -150,5 +150,4 @@ void listing_note_recent(const char *model)
                 fprintf(file, "%s\n", before.items[i].path);
         fclose(file);
     }
-    listing_free(&before);
 }

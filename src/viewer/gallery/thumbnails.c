@@ -87,8 +87,7 @@ static void unload(loaded *loaded)
 static bool load(loaded *loaded, worker *worker, const char *path, tumble_error *error)
 {
     const arguments *arguments = worker->owner->arguments;
-    double transform[12];
-    tumble_load_options options = arguments_load_options(arguments, transform);
+    tumble_load_options options = arguments_load_options(arguments);
     options.threads = 1;
     options.progress = goes_on;
     options.progress_context = worker;

@@ -28,30 +28,19 @@ static int direction_of(const double plane[4])
     return VIEW_DIRECTION;
 }
 
-static void toward_eye(workspace *workspace, double direction[3])
+static vector toward_eye(workspace *workspace)
 {
-    vector right, up, back;
-    camera_axes(&motion_active_pane(&workspace->motion)->camera, &right, &up, &back);
-    vector_store(direction, back);
+    return camera_back(&motion_active_pane(&workspace->motion)->camera);
 }
 
 // Puts the plane through the centre, removing the half that is nearer the eye.
 static void aim(workspace *workspace, int direction)
 {
     double *plane = plane_of(workspace);
-    toward_eye(workspace, plane);
+    vector_store(plane, toward_eye(workspace));
     for (int axis = 0; axis < 3 && direction != VIEW_DIRECTION; axis++)
         plane[axis] = axis != direction ? 0 : plane[axis] < -1e-9 ? -1 : 1;
     plane[3] = vector_dot(vector_from(plane), bounds_center(workspace->stage.subject));
-}
-
-// Gives the axis that is nearest the line of sight, and so shows its cut best.
-static int facing_axis(workspace *workspace)
-{
-    double back[3];
-    toward_eye(workspace, back);
-    const int larger = fabs(back[1]) > fabs(back[0]);
-    return fabs(back[2]) > fabs(back[larger]) ? 2 : larger;
 }
 
 static void toggle(workspace *workspace)
@@ -59,15 +48,14 @@ static void toggle(workspace *workspace)
     if (is_open(workspace))
         memset(plane_of(workspace), 0, sizeof(double[4]));
     else
-        aim(workspace, facing_axis(workspace));
+        aim(workspace, nearest_axis(toward_eye(workspace))); // That axis shows its cut best.
 }
 
 static void aim_next(workspace *workspace)
 {
     // Looking along an axis, the view's direction is nothing new, and would end the round there.
-    double back[3];
-    toward_eye(workspace, back);
-    const bool is_along_axis = fabs(back[facing_axis(workspace)]) > 1 - 1e-12;
+    const vector back = vector_absolute(toward_eye(workspace));
+    const bool is_along_axis = fmax(back.x, fmax(back.y, back.z)) > 1 - 1e-12;
     const int next = direction_of(plane_of(workspace)) + 1;
     aim(workspace, next < VIEW_DIRECTION || (next == VIEW_DIRECTION && !is_along_axis) ? next : 0);
 }
