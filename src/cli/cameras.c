@@ -66,27 +66,19 @@ static bool read_row(double *numbers, int count, const cJSON *row)
     return true;
 }
 
-static bool read_3x3(double matrix[3][3], const cJSON *object, const char *key, tumble_error *error)
-{
-    const cJSON *rows = member(object, key);
-    for (int row = 0; row < 3; row++)
-        if (cJSON_GetArraySize(rows) != 3 ||
-            !read_row(matrix[row], 3, cJSON_GetArrayItem(rows, row)))
-            return refuse(error, "\"%s\" is not 3 rows of 3 numbers", key);
-    return true;
-}
-
-// A pose may leave out its last row, which is always the same.
-static bool read_pose(double matrix[4][4], const cJSON *object, const char *key,
-                      tumble_error *error)
+// Reads a square matrix. A pose has a side of 4, and may leave out its last row, which is always
+// the same.
+static bool read_matrix(void *matrix, int side, const cJSON *object, const char *key,
+                        tumble_error *error)
 {
     const cJSON *rows = member(object, key);
     const int count = cJSON_GetArraySize(rows);
-    bool is_read = count == 3 || count == 4;
-    matrix[3][3] = 1;
-    for (int row = 0; is_read && row < count; row++)
-        is_read = read_row(matrix[row], 4, cJSON_GetArrayItem(rows, row));
-    return is_read || refuse(error, "\"%s\" is not 4 rows of 4 numbers", key);
+    double *numbers = matrix;
+    numbers[side * side - 1] = 1;
+    bool is_read = count == 3 || count == side;
+    for (int row = 0; is_read && row < count; row++, numbers += side)
+        is_read = read_row(numbers, side, cJSON_GetArrayItem(rows, row));
+    return is_read || refuse(error, "\"%s\" is not %d rows of %d numbers", key, side, side);
 }
 
 // A lens in pixels, with the top left pixel's centre at (0.5, 0.5).
@@ -148,8 +140,8 @@ static bool read_our_camera(camera_entry entry, tumble_error *error)
         return refuse(error, "\"projection\" is not \"perspective\" or \"orthographic\"");
     return (!member(entry.own, "width") || set_size(entry, number_of(entry.own, "width"),
                                                     number_of(entry.own, "height"), error)) &&
-           read_3x3(pinhole->k, entry.own, "K", error) &&
-           read_pose(pinhole->world_to_camera, entry.own, "world_to_camera", error);
+           read_matrix(pinhole->k, 3, entry.own, "K", error) &&
+           read_matrix(pinhole->world_to_camera, 4, entry.own, "world_to_camera", error);
 }
 
 // The cameras.json of 3D Gaussian Splatting. Its pose is from the camera to the scene, and its
@@ -157,7 +149,7 @@ static bool read_our_camera(camera_entry entry, tumble_error *error)
 static bool read_3dgs_camera(camera_entry entry, tumble_error *error)
 {
     double r[3][3] = {0}, position[3] = {0};
-    if (!read_3x3(r, entry.own, "rotation", error))
+    if (!read_matrix(r, 3, entry.own, "rotation", error))
         return false;
     if (!read_row(position, 3, member(entry.own, "position")))
         return refuse(error, "\"position\" is not 3 numbers");
@@ -297,7 +289,8 @@ static bool read_nerf_camera(camera_entry frame, tumble_error *error)
     // The matrix is from the camera to the scene, and that camera has y up and looks along -z.
     // Blender leaves an object's scale in the matrix, which does not change what the camera sees.
     double(*matrix)[4] = frame.pinhole->world_to_camera, rows[12];
-    if (!set_lens(frame, lens, error) || !read_pose(matrix, frame.own, "transform_matrix", error))
+    if (!set_lens(frame, lens, error) ||
+        !read_matrix(matrix, 4, frame.own, "transform_matrix", error))
         return false;
     affine pose = affine_from_rows(memcpy(rows, matrix, sizeof rows));
     pose.x = vector_normalize(pose.x);

@@ -359,7 +359,7 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
                          output_make_folders(offscreen->stem, error) &&
                          export_frames(offscreen, error);
     if (!is_done)
-        replacements_discard(&batch->replacements[job]);
+        replacements_finish(&batch->replacements[job], NULL, NULL);
     stage_close(&offscreen->stage);
     message_print_texture_problems(model);
     tumble_model_destroy(model);

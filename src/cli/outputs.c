@@ -327,8 +327,17 @@ const char *replacements_divert(replacements *replacements, const char *path, tu
     return file->path;
 }
 
-static bool finish(replacements *replacements, bool is_wanted, tumble_error *error)
+bool replacements_finish(replacements *replacements, const overwrite_check *check,
+                         tumble_error *error)
 {
+    bool is_wanted = check && (!check->is_out_of_memory || replacements->count == 0 ||
+                               error_out_of_memory(error));
+    for (size_t i = 0; i < replacements->count && is_wanted; i++) {
+        const replacement *item = &replacements->items[i];
+        if (name_table_find(&check->signed_inputs, item->file->destination) != NO_NAME)
+            is_wanted =
+                error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", item->path);
+    }
     for (size_t i = 0; i < replacements->count; i++) {
         const replacement *item = &replacements->items[i];
         if (!temporary_finish(item->file, is_wanted) && is_wanted)
@@ -337,23 +346,4 @@ static bool finish(replacements *replacements, bool is_wanted, tumble_error *err
     }
     LIST_FREE(*replacements);
     return is_wanted;
-}
-
-bool replacements_finish(replacements *replacements, const overwrite_check *check,
-                         tumble_error *error)
-{
-    bool is_safe =
-        !check->is_out_of_memory || replacements->count == 0 || error_out_of_memory(error);
-    for (size_t i = 0; i < replacements->count && is_safe; i++) {
-        const replacement *item = &replacements->items[i];
-        if (name_table_find(&check->signed_inputs, item->file->destination) != NO_NAME)
-            is_safe =
-                error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", item->path);
-    }
-    return finish(replacements, is_safe, error);
-}
-
-void replacements_discard(replacements *replacements)
-{
-    finish(replacements, false, NULL);
 }

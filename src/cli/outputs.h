@@ -64,7 +64,6 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
 const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error);
 
 // Puts the waiting files in place, unless that would replace an input, and releases them. Call it
-// once every model's inputs are noted.
+// once every model's inputs are noted. With NULL for `check`, the files are discarded.
 bool replacements_finish(replacements *replacements, const overwrite_check *check,
                          tumble_error *error);
-void replacements_discard(replacements *replacements);

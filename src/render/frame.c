@@ -10,26 +10,23 @@ enum { MAX_LINE_WIDTH = 64, MAX_POINT_SIZE = 64 };
 bool look_check(const tumble_look *look, tumble_error *error)
 {
     const double *section = look->section;
-    if ((uint32_t)look->shading > TUMBLE_NORMALS)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no shading %u",
-                         (uint32_t)look->shading);
-    if ((uint32_t)look->style > TUMBLE_OUTLINE)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no style %u",
-                         (uint32_t)look->style);
-    if ((uint32_t)look->cull > TUMBLE_CULL_BACK)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no culling %u",
-                         (uint32_t)look->cull);
-    if ((uint32_t)look->lights > TUMBLE_LIGHTS_OFF)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no choice of lights %u",
-                         (uint32_t)look->lights);
-    if ((uint32_t)look->preset > TUMBLE_PRESET_OVERCAST)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no preset %u",
-                         (uint32_t)look->preset);
+    const struct {
+        const char *name;
+        uint32_t value, last;
+    } choices[] = {
+        {"shading", look->shading, TUMBLE_NORMALS},
+        {"style", look->style, TUMBLE_OUTLINE},
+        {"culling", look->cull, TUMBLE_CULL_BACK},
+        {"choice of lights", look->lights, TUMBLE_LIGHTS_OFF},
+        {"preset", look->preset, TUMBLE_PRESET_OVERCAST},
+        {"channel", look->channel, TUMBLE_CHANNEL_DEVIATION},
+    };
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i].value > choices[i].last)
+            return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no %s %u", choices[i].name,
+                             choices[i].value);
     if (!(look->backdrop_blur >= 0 && look->backdrop_blur <= 1))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "the backdrop's blur is not from 0 to 1");
-    if ((uint32_t)look->channel > TUMBLE_CHANNEL_DEVIATION)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no channel %u",
-                         (uint32_t)look->channel);
     if (!isfinite(look->height_range[1] - look->height_range[0]) || !(look->point_size >= 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "the range of heights is not finite, or the point size is not from 0");

@@ -326,12 +326,6 @@ static void lay_ink(void *context, job_range range)
         }
 }
 
-float *outline_distances(outline_pass *pass, const tumble_image *image)
-{
-    const size_t count = image_stride(image) * image->height;
-    return LIST_RESERVE(pass->distances, count) ? pass->distances.items : NULL;
-}
-
 bool outline_draw(outline_pass *pass, pool *pool, const frame *frame, const tumble_image *image)
 {
     const pose *pose = frame->pose;

@@ -6,12 +6,10 @@
 
 // A zeroed pass has no memory yet.
 typedef struct outline_pass {
-    LIST_OF(float) distances; // What hides the lines. A still keeps them from its first step.
+    // What hides the lines, laid out as the image is. A still keeps them from its first step.
+    LIST_OF(float) distances;
     LIST_OF(_Atomic uint8_t) inks;
 } outline_pass;
-
-// Gives room for the image's distances, with its stride; or NULL when out of memory.
-float *outline_distances(outline_pass *pass, const tumble_image *image);
 
 // Inks the image's pixels, against the pass's distances. Returns false when out of memory.
 bool outline_draw(outline_pass *pass, pool *pool, const frame *frame, const tumble_image *image);

@@ -260,13 +260,13 @@ static bool draw_outlined(tumble_renderer *renderer, const frame *frame, const t
     pipeline *pipeline = &renderer->pipeline;
     struct frame solid = *frame;
     solid.look.style = TUMBLE_SOLID;
-    tumble_image own = *image;
-    own.depth = outline_distances(&renderer->outline, image);
-    if (!own.depth)
+    const size_t stride = image_stride(image);
+    if (!LIST_RESERVE(renderer->outline.distances, stride * image->height))
         return error_out_of_memory(&pipeline->error);
+    tumble_image own = *image;
+    own.depth = renderer->outline.distances.items;
     if (!draw_picture(renderer, &solid, &own, step))
         return false;
-    const size_t stride = image_stride(image);
     for (size_t y = 0; image->depth && (!step || *step == 0) && y < image->height; y++)
         memcpy(image->depth + y * stride, own.depth + y * stride, image->width * sizeof(float));
     return outline_draw(&renderer->outline, pipeline->pool, frame, image) ||

@@ -204,7 +204,7 @@ report tty_read(tty *tty)
 
 // Receipts and mouse reports that are still on their way would land at the shell's prompt, so
 // read up to the answer to one last question.
-static void say_last_words(tty *tty)
+static void leave_screen(tty *tty)
 {
     tty->sent = tty->outgoing.count;
     tty_send_text(tty, RESET_MODES);
@@ -222,11 +222,6 @@ static void say_last_words(tty *tty)
         console_discard_output(tty->device);
         send_some(tty);
     }
-}
-
-static void leave_screen(tty *tty)
-{
-    say_last_words(tty);
     endwin();
     tty->has_screen = false;
 }
@@ -280,11 +275,14 @@ static void wait_for_answers(tty *tty, capabilities *capabilities)
     }
 }
 
-static void ask_terminal(capabilities *capabilities)
+bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error)
 {
-    // Ctrl+C must not leave the echo off.
-    if (signals_catch() < 0)
-        return;
+    (void)error;
+    *capabilities = capabilities_from_environment(tty_color_count());
+    // Signals are caught, since Ctrl+C must not leave the echo off.
+    if (!stream_is_terminal(stdout) || capabilities_mode(capabilities, wanted) == TERMINAL_ASCII ||
+        capabilities->is_multiplexer || signals_catch() < 0)
+        return true;
     tty *tty = console_is_in_foreground() ? create() : NULL;
     if (tty) {
         console_quieten(tty->device);
@@ -292,14 +290,5 @@ static void ask_terminal(capabilities *capabilities)
     }
     tty_close(tty);
     signals_release();
-}
-
-bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error)
-{
-    (void)error;
-    *capabilities = capabilities_from_environment(tty_color_count());
-    if (stream_is_terminal(stdout) && capabilities_mode(capabilities, wanted) != TERMINAL_ASCII &&
-        !capabilities->is_multiplexer)
-        ask_terminal(capabilities);
     return true;
 }

@@ -91,30 +91,30 @@ static void view_reset(viewer *viewer)
     motion_glide_home(&viewer->workspace.motion);
 }
 
+static void set_up(workspace *workspace, vector up, const char *message)
+{
+    workspace->stage.settings.view.is_up_automatic = false;
+    vector_store(workspace->stage.settings.view.up, up);
+    motion_glide_home(&workspace->motion);
+    notices_announce(&workspace->notices, "%s", message);
+}
+
 // Captures are often saved upside down.
 static void view_turn_over(viewer *viewer)
 {
-    view_settings *view = &viewer->workspace.stage.settings.view;
-    view->is_up_automatic = false;
-    vector_store(view->up, vector_subtract((vector){0}, vector_from(view->up)));
-    motion_glide_home(&viewer->workspace.motion);
-    notices_announce(&viewer->workspace.notices, "Turned over");
+    const vector up = vector_from(viewer->workspace.stage.settings.view.up);
+    set_up(&viewer->workspace, vector_subtract((vector){0}, up), "Turned over");
 }
 
 // Many files do not say which way is up, and makers are split between these two.
 static void view_switch_up_axis(viewer *viewer)
 {
-    motion *motion = &viewer->workspace.motion;
-    if (motion->is_shift_held) {
+    if (viewer->workspace.motion.is_shift_held)
         view_turn_over(viewer);
-        return;
-    }
-    view_settings *view = &viewer->workspace.stage.settings.view;
-    const bool is_y_up = view->up[1] != 1;
-    view->is_up_automatic = false;
-    vector_store(view->up, (vector){0, is_y_up, !is_y_up});
-    motion_glide_home(motion);
-    notices_announce(&viewer->workspace.notices, is_y_up ? "Y is up" : "Z is up");
+    else if (viewer->workspace.stage.settings.view.up[1] == 1)
+        set_up(&viewer->workspace, (vector){.z = 1}, "Z is up");
+    else
+        set_up(&viewer->workspace, (vector){.y = 1}, "Y is up");
 }
 
 static void view_frame_all(viewer *viewer)
@@ -367,7 +367,7 @@ static void set_preset(viewer *viewer, int preset)
 static void use_own_environment(viewer *viewer)
 {
     tumble_look *look = &viewer->workspace.stage.settings.look;
-    look->environment = files_environment(&viewer->files);
+    look->environment = viewer->files.light;
     if (look->environment)
         look->shading = TUMBLE_STUDIO;
     else
@@ -457,21 +457,6 @@ static void step_through_folder(viewer *viewer, int step)
         notices_announce(&viewer->workspace.notices, "No other model in this folder");
 }
 
-static bool has_full_screen(const front_end *front_end)
-{
-    return front_end->toggle_full_screen;
-}
-
-static bool has_close_button(const front_end *front_end)
-{
-    return front_end->has_close_button;
-}
-
-static bool lacks_close_button(const front_end *front_end)
-{
-    return !front_end->has_close_button;
-}
-
 #define SETTING(name) FIELD(workspace.stage.settings.name)
 #define HELP(keys, what) .input = (keys), .effect = (what)
 #define IN(which, text, keys) .menu = MENU_##which, .label = (text), .key_name = (keys)
@@ -497,8 +482,8 @@ const action actions[] = {
     {'r', view_fly_step, UP, .kind = ACTION_FLIES},
     {'f', view_fly_step, DOWN, .kind = ACTION_FLIES},
     {'q', view_fly_step, DOWN, HELP("E or R, Q or F", "Move up, down"), .kind = ACTION_FLIES,
-     .is_offered = has_close_button},
-    {HELP("E or R, F", "Move up, down"), .is_offered = lacks_close_button},
+     .needs = NEEDS_CLOSE_BUTTON},
+    {HELP("E or R, F", "Move up, down"), .needs = NEEDS_NO_CLOSE_BUTTON},
 
     {.heading = "Views"},
     {'1', view_show_side, VIEW_FRONT, HELP("1, 3, 7", "Front, right, top (again: opposite)"),
@@ -588,8 +573,7 @@ const action actions[] = {
      .kind = ACTION_REPEATS, .needs_no_model = true},
     {'c', .run = share_command, HELP("C", "Copy the command for this view")},
     {INPUT_F11, .run = toggle_full_screen, HELP("F11", "Full screen"),
-     .is_offered = has_full_screen,
-     .needs_no_model = true},
+     .needs = NEEDS_FULL_SCREEN, .needs_no_model = true},
     {INPUT_F12, .run = share_picture, HELP("F12", "Save a picture")},
     {WITH_CONTROL | 's', toggle_dock, DOCK_EXPORT, HELP("Ctrl+S", "Export"),
      IN(PICTURE, "Export a picture or a turntable", "Ctrl+S")},
@@ -600,7 +584,7 @@ const action actions[] = {
      .needs_no_model = true},
     {WITH_CONTROL | 'q', .run = quit, HELP("Ctrl+Q, Ctrl+W", "Quit"), .needs_no_model = true},
     {WITH_CONTROL | 'w', .run = quit, .needs_no_model = true},
-    {'q', .run = quit, HELP("Q", "Quit"), .is_offered = lacks_close_button, .needs_no_model = true},
+    {'q', .run = quit, HELP("Q", "Quit"), .needs = NEEDS_NO_CLOSE_BUTTON, .needs_no_model = true},
 };
 // clang-format on
 
@@ -609,7 +593,9 @@ static_assert(COUNT_OF(actions) <= MAX_HELP_ROWS, "there are too many actions");
 
 static bool is_offered(const action *action, const front_end *front_end)
 {
-    return !action->is_offered || action->is_offered(front_end);
+    if (action->needs == NEEDS_FULL_SCREEN)
+        return front_end->toggle_full_screen;
+    return !action->needs || front_end->has_close_button == (action->needs == NEEDS_CLOSE_BUTTON);
 }
 
 size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS])

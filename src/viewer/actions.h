@@ -69,8 +69,9 @@ typedef struct action {
         ACTION_FLIES,   // Goes by the key's place, and lasts while the key is held. In the first 64
                         // rows.
     } kind;
-    bool (*is_offered)(const front_end *front_end); // NULL when every front end offers the action.
-    bool needs_no_model;                            // The action also works during the first load.
+    // What a front end must have, to offer the action.
+    enum { NEEDS_NOTHING, NEEDS_FULL_SCREEN, NEEDS_CLOSE_BUTTON, NEEDS_NO_CLOSE_BUTTON } needs;
+    bool needs_no_model; // The action also works during the first load.
 } action;
 
 enum { MAX_HELP_ROWS = 128 };

@@ -203,18 +203,10 @@ files_news files_advance_environment(files *files, tumble_error *error)
     }
     free_environment(&files->environment);
     files->environment = *loading;
+    files->light = loading->light;
+    files->light_path = loading->path;
     *loading = (dropped_environment){0};
     return FILES_ARRIVAL;
-}
-
-const tumble_environment *files_environment(const files *files)
-{
-    return files->environment.path ? files->environment.light : files->given_environment;
-}
-
-const char *files_environment_path(const files *files)
-{
-    return files->environment.path ? files->environment.path : files->arguments->environment_path;
 }
 
 // Models.
@@ -223,7 +215,8 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
                  tumble_error *error)
 {
     files->arguments = arguments;
-    files->given_environment = assets->environment;
+    files->light = assets->environment;
+    files->light_path = arguments->environment_path;
     files->spreading = arguments->transform.spreads ? SPREAD_ALWAYS : SPREAD_NEVER;
     files->variant = arguments->variant;
     files->scene = arguments->scene;

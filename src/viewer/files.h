@@ -63,7 +63,9 @@ typedef struct files {
     // The last environment that loaded, the one that the task is loading, and the next to load.
     dropped_environment environment, loading_environment, waiting_environment;
     task environment_task;
-    const tumble_environment *given_environment; // From --environment, or NULL.
+    // The last environment that was dropped, or else that of --environment; or NULL.
+    const tumble_environment *light;
+    const char *light_path;
 
     uint64_t loaded_stamp, polled_stamp; // Hashes of the files' states on disk.
     double next_poll;
@@ -103,11 +105,8 @@ bool files_step(files *files, int step);
 bool files_is_environment(const char *path);
 // Loads an environment in the background. Returns false when memory runs out.
 bool files_ask_for_environment(files *files, const char *path);
-// On FILES_ARRIVAL the last environment has been destroyed, and files_environment() replaces it.
+// On FILES_ARRIVAL the last environment has been destroyed, and `light` replaces it.
 files_news files_advance_environment(files *files, tumble_error *error);
-// These give the last environment that was dropped or else given, or NULL.
-const tumble_environment *files_environment(const files *files);
-const char *files_environment_path(const files *files);
 
 // Brings `place` up to date, which costs little when the model has not changed.
 void files_find_place(files *files);

@@ -21,8 +21,7 @@ void share_command(viewer *viewer)
     now.settings = stage->settings;
     now.scene = viewer->files.scene;
     now.transform.spreads = viewer->files.is_spread;
-    now.environment_path =
-        stage->settings.look.environment ? files_environment_path(&viewer->files) : NULL;
+    now.environment_path = stage->settings.look.environment ? viewer->files.light_path : NULL;
     // Once the view has left the file's camera, the command gives the view by its numbers.
     char camera_number[CLIP_NUMBER_SIZE];
     snprintf(camera_number, sizeof camera_number, "#%zu", stage->camera);

@@ -433,11 +433,10 @@ static void take_news_of_environment(viewer *viewer)
         notices_warn(&workspace->notices, "%s; kept the light as it was", error.message);
     if (news != FILES_ARRIVAL)
         return;
-    workspace->stage.settings.look.environment = files_environment(&viewer->files);
+    workspace->stage.settings.look.environment = viewer->files.light;
     workspace->stage.settings.look.shading = TUMBLE_STUDIO;
     workspace->stage.revision++;
-    notices_announce(&workspace->notices, "Lit by %s",
-                     path_file_name(files_environment_path(&viewer->files)));
+    notices_announce(&workspace->notices, "Lit by %s", path_file_name(viewer->files.light_path));
 }
 
 void viewer_advance(viewer *viewer, double now)

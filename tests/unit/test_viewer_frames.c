@@ -149,7 +149,7 @@ static void escape_leaves_panels_before_it_quits(void **state)
     assert_true(viewing_shows(viewing, "Triangles") && viewing_shows(viewing, "2 × 2 × 2"));
     viewing_press(viewing, 'h');
     for (const action *action = actions; action < actions + action_count; action++) {
-        if (!action->input || (action->is_offered && !action->is_offered(&viewer->front_end)))
+        if (!action->input || action->needs == NEEDS_NO_CLOSE_BUTTON)
             continue;
         for (int i = 0; i < 3 && !viewing_shows(viewing, action->effect); i++)
             viewing_press(viewing, INPUT_DOWN);

@@ -43,30 +43,29 @@ void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_c
     }
 }
 
-// Fits the map around `bounds`, with about as many texels as the frame has pixels, and sets the
-// camera to draw the map with. Returns false when out of memory.
-static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *frame,
-                           tumble_camera *camera)
+// Fits the map around `bounds`, with about as many texels as the frame has pixels.
+static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, tumble_bounds bounds)
 {
+    shadow_map *map = &shadows->map;
     const int32_t size =
         (int32_t)CLAMP(sqrt((double)frame->width * frame->height), LEAST_SIZE, MOST_SIZE);
     if (!ITEMS_RESERVE(map->distances, map->capacity, (size_t)size * (size_t)size))
-        return false;
-    float *distances = map->distances;
+        return error_out_of_memory(&pipeline->error);
     const vector to_light = frame->lighting.to_key_in_scene;
     const vector right = vector_perpendicular(to_light), down = vector_cross(right, to_light);
     const double per_unit =
         (size / 2.0 - BORDER) / fmax(bounds_reach(bounds, right), bounds_reach(bounds, down));
-    *camera = camera_outside(bounds, right, to_light, size / per_unit);
-    map->distances = distances;
+    const tumble_camera camera = camera_outside(bounds, right, to_light, size / per_unit);
     map->size = size;
     map->texels_per_unit = (float)per_unit;
     map->spread = fminf(frame->lighting.environment->key.spread, WIDEST_SPREAD);
     map->widest = 2 + (float)size / SIZE_PER_PENUMBRA;
-    shadows_set_rows(map->rows, &frame->camera, camera,
+    shadows_set_rows(map->rows, &frame->camera, &camera,
                      (vector[]){right, down, vector_scale(to_light, -1)}, per_unit,
                      (double[]){size / 2.0, size / 2.0, 0});
-    return true;
+    const target target = {
+        .distances = map->distances, .stride = (size_t)size, .skips_translucent = true};
+    return shadows->has_map = shadows_draw_distances(pipeline, frame, &camera, target);
 }
 
 // Each of `share_count` steps has its share of the radii, at the golden angle from one another.
@@ -109,17 +108,6 @@ bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble
     frame.line_lift = 0; // No line needs to show clear of the face that it lies on.
     target.rows = (row_range){0, frame.height};
     return pipeline_draw(pipeline, &frame, &target);
-}
-
-static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, tumble_bounds bounds)
-{
-    shadow_map *map = &shadows->map;
-    tumble_camera camera;
-    if (!shadow_map_aim(map, bounds, frame, &camera))
-        return error_out_of_memory(&pipeline->error);
-    const target target = {
-        .distances = map->distances, .stride = (size_t)map->size, .skips_translucent = true};
-    return shadows->has_map = shadows_draw_distances(pipeline, frame, &camera, target);
 }
 
 static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *frame,

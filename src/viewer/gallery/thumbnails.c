@@ -71,20 +71,15 @@ static bool goes_on(void *context, double fraction)
     return result;
 }
 
-// A model and its framing. Zero has no model.
-typedef struct loaded {
-    tumble_model *model;
-    stage stage;
-} loaded;
-
-static void unload(loaded *loaded)
+// A stage here owns its model.
+static void unload(stage *stage)
 {
-    stage_close(&loaded->stage);
-    tumble_model_destroy(loaded->model);
-    *loaded = (struct loaded){0};
+    tumble_model *model = (tumble_model *)stage->rest_model;
+    stage_close(stage);
+    tumble_model_destroy(model);
 }
 
-static bool load(loaded *loaded, worker *worker, const char *path, tumble_error *error)
+static bool load(stage *loaded, worker *worker, const char *path, tumble_error *error)
 {
     const arguments *arguments = worker->owner->arguments;
     tumble_load_options options = arguments_load_options(arguments);
@@ -95,8 +90,8 @@ static bool load(loaded *loaded, worker *worker, const char *path, tumble_error 
     settings.look.background = worker->owner->background;
     settings.look.ground_shadow = false;
     settings.is_spinning = true; // The model stays in the picture as it turns.
-    loaded->model = tumble_model_load(path, &options, error);
-    return loaded->model && stage_open(&loaded->stage, loaded->model, &settings, 1, error);
+    const tumble_model *model = tumble_model_load(path, &options, error);
+    return model && stage_open(loaded, model, &settings, 1, error);
 }
 
 static uint32_t *draw(const worker *worker, const stage *stage, uint32_t side, double degrees,
@@ -139,10 +134,10 @@ static bool draw_next(worker *worker)
     slot->state = BUSY;
     worker->slot = slot;
     mutex_unlock(&thumbnails->mutex);
-    loaded loaded = {0};
+    stage loaded = {0};
     tumble_error error = {0};
     uint32_t *pixels = load(&loaded, worker, slot->path, &error)
-                           ? draw(worker, &loaded.stage, slot->side, 0, &error)
+                           ? draw(worker, &loaded, slot->side, 0, &error)
                            : NULL;
     unload(&loaded);
     mutex_lock(&thumbnails->mutex);
@@ -156,7 +151,7 @@ static bool draw_next(worker *worker)
 }
 
 // `key` is that of the model that is loaded.
-static bool turn_next(worker *worker, loaded *loaded, uint64_t *key)
+static bool turn_next(worker *worker, stage *loaded, uint64_t *key)
 {
     thumbnails *thumbnails = worker->owner;
     slot *slot = &thumbnails->turning;
@@ -172,7 +167,7 @@ static bool turn_next(worker *worker, loaded *loaded, uint64_t *key)
         unload(loaded);
         *key = load(loaded, worker, slot->path, &error) ? wanted : 0;
     }
-    uint32_t *pixels = *key ? draw(worker, &loaded->stage, slot->side, degrees, &error) : NULL;
+    uint32_t *pixels = *key ? draw(worker, loaded, slot->side, degrees, &error) : NULL;
     mutex_lock(&thumbnails->mutex);
     thumbnails->turned = pixels;
     slot->state = DONE;
@@ -184,7 +179,7 @@ static void work(void *context)
 {
     worker *worker = context;
     thumbnails *thumbnails = worker->owner;
-    loaded turning = {0};
+    stage turning = {0};
     uint64_t key = 0;
     mutex_lock(&thumbnails->mutex);
     while (!thumbnails->is_closing)
