@@ -1,14 +1,17 @@
-// Times each part of the window's frame while the model spins, beside a bare SDL loop:
+// Times the window's longest stall while the model loads and is refined, and then each part of its
+// frame while the model spins, beside a bare SDL loop:
 //
 //     xvfb-run -s '-screen 0 1920x1080x24' build/tests/bench/window_frame FILE --size 1920x1080
 //
 // It takes tumble's flags. The two loops take turns, so that a busy machine slows both alike.
 #include "options/parse.h"
+#include "os/clock.h"
 #include "overlay/font.h"
 #include "viewer/state.h"
 #include "viewer/viewer.h"
 #include "window/display.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,9 +29,41 @@ static double lap(void)
     return 1000.0 * (double)(last - start) / (double)SDL_GetPerformanceFrequency();
 }
 
+static double longest_stall; // In milliseconds between two looks at the input.
+
+static bool look_at_input(void *context)
+{
+    (void)context;
+    longest_stall = fmax(longest_stall, lap());
+    return false;
+}
+
+// Runs the window's loop until the model is on show and nothing more is due.
+static void time_loading(display *display, viewer *viewer, font *font)
+{
+    const double start = clock_seconds();
+    lap();
+    for (double last_frame = start;
+         !viewer_has_ended(viewer) && (!viewer->files.model || viewer->frames.awaits_textures ||
+                                       clock_seconds() < last_frame + 0.2);
+         look_at_input(NULL)) {
+        viewer_advance(viewer, clock_seconds());
+        if (!viewer_needs_frame(viewer)) {
+            SDL_Delay(1);
+            continue;
+        }
+        size_t stride;
+        uint32_t *pixels = display_begin_frame(display, &stride, NULL);
+        font_paint(font, viewer_draw(viewer, pixels, stride));
+        display_end_frame(display);
+        last_frame = clock_seconds();
+    }
+    printf("%6.2f ms  longest stall\n", longest_stall);
+}
+
 static void time_viewer(display *display, viewer *viewer, font *font, int frame)
 {
-    viewer_advance(viewer, frame * 12.0 / FRAMES); // One whole turn.
+    viewer_advance(viewer, viewer->now + 12.0 / FRAMES); // One whole turn.
     size_t stride;
     lap();
     uint32_t *pixels = display_begin_frame(display, &stride, NULL);
@@ -73,9 +108,10 @@ static void print_medians(void)
 static bool measure(display *display, viewer *viewer, font *font, tumble_error *error)
 {
     const text_metric metric = font_metric(font, display->scale);
+    metric.width(metric.context, " "); // As in the window, the font loads before the model does.
     viewer_resize(viewer, display->width, display->height, &metric);
-    for (; !viewer->files.model && !viewer_has_ended(viewer); SDL_Delay(10))
-        viewer_advance(viewer, 0);
+    time_loading(display, viewer, font);
+    viewer->workspace.stage.settings.is_spinning = true;
     if (viewer_failure(viewer)) {
         *error = *viewer_failure(viewer);
         return false;
@@ -109,10 +145,9 @@ int main(int word_count, char **words)
     display display = {0};
     font *font = font_create();
     viewer *viewer = NULL;
-    if (arguments_parse(&arguments, word_count, words, &error) && arguments.files.count > 0) {
-        arguments.settings.is_spinning = true;
-        viewer = viewer_create(&arguments, &(assets){0}, &(front_end){0}, &error);
-    }
+    if (arguments_parse(&arguments, word_count, words, &error) && arguments.files.count > 0)
+        viewer = viewer_create(&arguments, &(assets){0}, &(front_end){.has_input = look_at_input},
+                               &error);
     const bool is_done =
         viewer &&
         display_open(&display, "tumble", arguments.width, arguments.height, true, &error) &&
