@@ -94,9 +94,39 @@ static void sample_cluster(sampler *sampler, const placement *placement, const c
             take_sample(sampler, placement, cluster, i);
 }
 
+// Finds one of the pose's clusters by its number.
+static const cluster *find_cluster(const pose *pose, uint32_t number, const placement **found)
+{
+    uint32_t low = 0;
+    for (uint32_t high = pose->placement_count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(pose->placements[middle].first_cluster <= number ? &low : &high) = middle;
+    }
+    *found = &pose->placements[low];
+    return &(*found)->geometry->clusters[number - (*found)->first_cluster];
+}
+
+// Among very many placements that all show, evenly spaced clusters stand for the elements, and are
+// found without a visit to each placement.
+static bool samples_clusters(const subject *subject)
+{
+    enum { MANY_PLACEMENTS = 1 << 16 };
+    return subject->pose->placement_count > MANY_PLACEMENTS && !subject->hidden_parts &&
+           !subject->skips_aside;
+}
+
 static void sample_pose(sampler *sampler)
 {
     const pose *pose = sampler->subject->pose;
+    if (samples_clusters(sampler->subject)) {
+        for (uint32_t i = 0; i < pose->cluster_count;
+             i += pose->cluster_count / SAMPLED_ELEMENTS + 1) {
+            const placement *placement;
+            const cluster *cluster = find_cluster(pose, i, &placement);
+            take_sample(sampler, placement, cluster, i % cluster->element_count);
+        }
+        return;
+    }
     for (size_t i = 0; i < pose->placement_count; i++) {
         const placement *placement = &pose->placements[i];
         if (is_set_aside(sampler->subject, placement))
@@ -108,6 +138,9 @@ static void sample_pose(sampler *sampler)
 
 static uint64_t count_shown(const subject *subject)
 {
+    const size_t *counts = subject->pose->element_counts;
+    if (!subject->hidden_parts && !subject->skips_aside)
+        return (uint64_t)counts[POINTS] + counts[LINES] + counts[TRIANGLES];
     sampler counter = {subject, .next = UINT64_MAX};
     sample_pose(&counter);
     return counter.seen;
@@ -313,12 +346,10 @@ double subject_reach(const subject *subject, const reach_measure *measure)
     enum { GUESSES = 32 };
     const pose *pose = subject->pose;
     reach_search search = {subject, measure, -INFINITY};
-    const placement *placement = pose->placements;
     for (uint32_t i = 0; i < pose->cluster_count; i += pose->cluster_count / GUESSES + 1) {
-        while (i >= placement->first_cluster + placement->geometry->cluster_count)
-            placement++;
-        measure_cluster(&search, placement,
-                        &placement->geometry->clusters[i - placement->first_cluster]);
+        const placement *placement;
+        const cluster *cluster = find_cluster(pose, i, &placement);
+        measure_cluster(&search, placement, cluster);
     }
     pose_visit_clusters(pose, may_reach_farther, measure_cluster, &search);
     return search.farthest;

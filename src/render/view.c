@@ -33,24 +33,39 @@ static void set_perspective(view *view, const pose *pose, const tumble_camera *c
     view->pixel_depth = (float)(1 / focal_length);
 }
 
-// Of the instances that the picture may show, the point that is nearest to the target.
+// The search, among the instances that the picture may show, for the point nearest to the target.
+typedef struct nearest_search {
+    const view *view;
+    vector target, nearest;
+    double half_width, half_height, least_square;
+} nearest_search;
+
+static bool may_be_nearer(void *context, tumble_bounds box)
+{
+    const nearest_search *search = context;
+    const view *view = search->view;
+    const vector center = vector_subtract(bounds_center(box), search->target);
+    const vector gap = vector_subtract(bounds_clamp(box, search->target), search->target);
+    return vector_dot(gap, gap) < search->least_square &&
+           fabs(vector_dot(center, view->right)) <=
+               bounds_reach(box, view->right) + search->half_width &&
+           fabs(vector_dot(center, view->up)) <= bounds_reach(box, view->up) + search->half_height;
+}
+
+static void keep_nearest(void *context, const placement *placement)
+{
+    nearest_search *search = context;
+    search->nearest = bounds_clamp(placement->bounds, search->target);
+    const vector gap = vector_subtract(search->nearest, search->target);
+    search->least_square = vector_dot(gap, gap);
+}
+
 static vector nearest_in_view(const view *view, const pose *pose, vector target, double half_width,
                               double half_height)
 {
-    vector nearest = target;
-    double least = INFINITY;
-    for (uint32_t i = 0; i < pose->placement_count; i++) {
-        const tumble_bounds box = pose->placements[i].bounds;
-        const vector center = vector_subtract(bounds_center(box), target);
-        const vector point = bounds_clamp(box, target), gap = vector_subtract(point, target);
-        if (vector_dot(gap, gap) < least &&
-            fabs(vector_dot(center, view->right)) <= bounds_reach(box, view->right) + half_width &&
-            fabs(vector_dot(center, view->up)) <= bounds_reach(box, view->up) + half_height) {
-            least = vector_dot(gap, gap);
-            nearest = point;
-        }
-    }
-    return nearest;
+    nearest_search search = {view, target, target, half_width, half_height, INFINITY};
+    pose_visit_placements(pose, may_be_nearer, keep_nearest, &search);
+    return search.nearest;
 }
 
 // w is 1, and z is 0 at what is being looked at. A float is finest near 0, so objects far behind or

@@ -28,7 +28,7 @@ static void build_detail(void *context)
 void background_build_detail(background *background, const stage *stage)
 {
     background->detail_stage = stage;
-    task_start(&background->detail_task, build_detail, background);
+    background->is_detail_due = true;
 }
 
 static void analyze(void *context)
@@ -88,6 +88,11 @@ static analysis_job *start_analysis(workspace *workspace, const analysis_request
 void background_advance(background *background, workspace *workspace, double now)
 {
     stage *stage = &workspace->stage;
+    // The levels would take most of the cores from the model's first frame, and so wait for it.
+    if (background->is_detail_due && !workspace->wants_frame) {
+        background->is_detail_due = false;
+        task_start(&background->detail_task, build_detail, background);
+    }
     if (task_poll(&background->detail_task))
         stage->detail = background->detail;
     if (background->analysis && task_poll(&background->analysis->task))
@@ -106,7 +111,7 @@ void background_advance(background *background, workspace *workspace, double now
 
 double background_next_time(const background *background, const stage *stage, double now)
 {
-    if (background->analysis)
+    if (background->analysis || background->is_detail_due)
         return now + POLL_SECONDS;
     return stage->model && stage_wants_analysis(stage, &(analysis_request){0}) ? now : INFINITY;
 }
@@ -123,6 +128,7 @@ void background_draw_status(const background *background, overlay *overlay)
 
 void background_leave_stage(background *background)
 {
+    background->is_detail_due = false;
     if (!background->detail_task.is_under_way)
         return;
     task_cancel(&background->detail_task);

@@ -8,6 +8,7 @@
 // A zeroed struct is idle. It must stay at one address.
 typedef struct background {
     task detail_task;
+    bool is_detail_due;
     const stage *detail_stage; // The stage whose levels the task builds.
     tumble_detail *detail;     // The task's result.
     // The one analysis under way, or NULL. A check cannot be stopped, so a newer request waits for
@@ -17,7 +18,7 @@ typedef struct background {
     bool is_analysis_slow; // The analysis has run long enough to be worth a mention.
 } background;
 
-// Starts to build the stage's levels. If that fails, drawing is only slower.
+// Builds the stage's levels, once its first frame is drawn. If that fails, drawing is only slower.
 void background_build_detail(background *background, const stage *stage);
 
 // Hands the stage whatever is finished, and starts the next analysis that the stage wants.
