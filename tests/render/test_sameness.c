@@ -1,6 +1,8 @@
 // What must not change a picture.
 #include "render/world.h"
 
+#include "support/random.h"
+
 #include <string.h>
 
 enum { WIDTH = 261, HEIGHT = 135, PIXELS = WIDTH * HEIGHT };
@@ -98,6 +100,39 @@ static void and_settle_ties_between_strokes_alike(tumble_renderer *renderer)
         expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
                      draw(other, model, camera, look, WIDTH, HEIGHT), 2);
     }
+    tumble_model_destroy(model);
+    world_destroy(world);
+    tumble_renderer_destroy(other);
+}
+
+// Steep quads cut through level ones just beside a column of pixel centres. There the two depths
+// differ by less than a steep quad's tolerance, and by more than a level quad's.
+static void and_ties_between_crossing_faces(tumble_renderer *renderer)
+{
+    const double pixel = 1.0 / 60;
+    uint64_t seed = 5;
+    world *world = world_create();
+    world_paint(world, 1, 1, 0, 0);
+    for (int32_t row = -3; row < 3; row++) {
+        for (int32_t column = -5; column < 5; column++) {
+            for (uint32_t is_steep = 0; is_steep < 2; is_steep++) {
+                const double left = random_between(&seed, 3, 11) * pixel,
+                             x = (24 * column + (row % 2 ? 0.003 : -0.003)) * pixel;
+                world_add_quad(world,
+                               (vector){x - left, (20 * row + random_between(&seed, 0, 8)) * pixel,
+                                        -left * is_steep},
+                               (vector){2 * left, 0, 2 * left * is_steep},
+                               (vector){0, 11 * pixel, 0}, is_steep);
+            }
+        }
+    }
+    tumble_model *model = world_model(world);
+    tumble_renderer *other =
+        tumble_renderer_create(&(tumble_renderer_options){.cpu = TUMBLE_CPU_BASELINE}, NULL);
+    const tumble_camera camera = camera_facing(HEIGHT, 60);
+    const tumble_look look = {TUMBLE_UNLIT, .draft = true};
+    expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
+                 draw(other, model, camera, look, WIDTH, HEIGHT), 0);
     tumble_model_destroy(model);
     world_destroy(world);
     tumble_renderer_destroy(other);
@@ -253,6 +288,7 @@ const test sameness_tests[] = {
     {NAMED(threads_change_nothing)},
     {NAMED(instruction_sets_cover_the_same_pixels)},
     {NAMED(and_settle_ties_between_strokes_alike)},
+    {NAMED(and_ties_between_crossing_faces)},
     {NAMED(size_and_place_change_next_to_nothing)},
     {NAMED(steps_end_in_the_same_still_and_allocate_nothing)},
     {NAMED(faces_seen_edge_on_are_culled_alike)},

@@ -6,12 +6,33 @@
 
 #include <math.h>
 
+// The triangles that are filled together come in an order that depends on the width of a vector. So
+// two of them tie only within both of their tolerances, which holds alike in either order.
+static bool is_beyond_held_tolerance(const raster *raster, uint32_t index, float depth)
+{
+    const tile *tile = raster->tile;
+    const raster_scratch *scratch = &tile->scratch;
+    const int32_t number = tile->ids[index] - raster->first_id;
+    for (uint32_t i = 0; (uint32_t)number < CLUSTER_MAX_ELEMENTS && i < scratch->listed_count;
+         i += LANES) {
+        uint32_t found =
+            mask_bits(equal(load_ints(scratch->listed_numbers + i), splat_int(number)) &
+                      first_lanes(scratch->listed_count - i));
+        if (found)
+            return fabsf(depth - tile->depths[index]) >
+                   scratch->listed_tolerances[i + next_lane(&found)];
+    }
+    return false;
+}
+
 // A depth without an id is a section's cap, or, while peeling, the opaque surface behind.
 static bool wins_tie(const raster *raster, uint32_t index, float depth, int32_t id)
 {
     const tile *tile = raster->tile;
     if (tile->ids[index] == NO_ID)
         return tile->is_peeling || depth > tile->depths[index];
+    if (is_beyond_held_tolerance(raster, index, depth))
+        return depth > tile->depths[index];
     return file_order(raster->frame, tile, id) > file_order(raster->frame, tile, tile->ids[index]);
 }
 

@@ -35,7 +35,7 @@ INLINE void sort_stamp(const frame *frame, tile *tile, size_t index)
         do {
             const fragments before = load_fragments(at - 1, index);
             is_moving = is_in_front(frame, tile, is_moving, held.depth - before.depth,
-                                    held.tolerance, held.id, before.id);
+                                    minimum(held.tolerance, before.tolerance), held.id, before.id);
             store_fragments(at--, index, choose_fragments(is_moving, before, held));
             held = choose_fragments(is_moving, held, before);
         } while (any(is_moving) && at > lists);

@@ -229,7 +229,8 @@ NOINLINE void choose_sides(setups *at, const setups *end, const raster *raster)
     const mask is_two_sided =
         equal(splat_int(frame_material(raster->frame, draw, 0)->culls_back_faces), splat_int(0));
     const ints mirror = splat_int(-draw->instance->is_mirrored);
-    for (; at < end; at++) {
+    raster_scratch *scratch = &raster->tile->scratch;
+    for (uint32_t first = 0; at < end; at++, first += LANES) {
         const floats facing = flip_sign(at->area, mirror);
         const mask is_front = less(facing, splat(0));
         const mask is_back =
@@ -239,6 +240,8 @@ NOINLINE void choose_sides(setups *at, const setups *end, const raster *raster)
         at->is_drawn = (is_front | is_back) & less(splat_int(0), minimum(at->width, rows));
         at->nearest = maximum(at->depths[0], maximum(at->depths[1], at->depths[2]));
         at->tolerance = depth_tolerance(at, raster);
+        store_ints(scratch->listed_numbers + first, at->numbers);
+        store_floats(scratch->listed_tolerances + first, at->tolerance);
         // A back face is pushed away by more than a tie, so that a front face in its plane always
         // wins.
         at->depth_at_corner -= choose(is_back, at->tolerance + at->tolerance, splat(0));
@@ -254,6 +257,7 @@ static setups *set_up_triangles(setups *first, const raster *raster, const trian
     set_up_all_edges(first, end);
     set_up_depth_planes(first, end);
     choose_sides(first, end, raster);
+    raster->tile->scratch.listed_count = list->count;
     return end;
 }
 
