@@ -103,7 +103,7 @@ class Views(TumbleTest):
             frame = tumble.render(model, camera, (120, 90), background="203040", **keywords)
             np.testing.assert_allclose(frame.color, self.picture(DIE, *view, *flags), atol=1)
         np.testing.assert_equal(np.asarray(Image.open(io.BytesIO(frame._repr_png_()))), frame.color)
-        self.assertTrue(frame.color.flags.owndata and frame.depth.flags.c_contiguous)
+        self.assertTrue(frame.color.base.flags.owndata and frame.depth.flags.c_contiguous)
 
     def test_classes_filter_a_cloud(self):
         model = tumble.load(self.write("a.xyz", "x y z class\n0 0 0 2\n1 0 0 6\n0 1 0 6\n"))
