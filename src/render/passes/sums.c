@@ -237,7 +237,7 @@ INLINE ints weight_by_contrast(const tile *tile, size_t index, ints checks, ints
     return round_to_ints(weight * FULL_WEIGHT);
 }
 
-// Adds the pixels whose spreads have changed to the choices, and closes the other pixels' stacks.
+// Adds the pixels whose spreads have changed to the choices, and drops the other pixels' layers.
 INLINE ints choose_in_stack(const view *view, tile *tile, size_t index, ints checks, ints choice)
 {
     const ints change = (ints)((uints)checks - spread_at(view, &tile->layers, index)) >> NAME_SHIFT;
@@ -245,38 +245,67 @@ INLINE ints choose_in_stack(const view *view, tile *tile, size_t index, ints che
                               less(splat_int(SPREAD_TOLERANCE), maximum(change, -change)),
                           FULL_WEIGHT);
     const mask is_left_out = negate(has_bits(choice, -1));
-    if (any(is_left_out))
-        add_layer(tile, index, is_left_out, (pixel_light){0}, gray(splat(0)));
-    tile->layers.has_stacks[index / LANES] = any(has_bits(choice, -1));
+    store_where(tile->layers.counts + index, is_left_out, splat_int(0));
+    if (tile->layers.has_more)
+        store_where(tile->layers.ceiling_ids + index, is_left_out, splat_int(NO_ID));
     return choice;
 }
 
-// Moves the chosen pixels' choices, ids and depths to the start of their buffers.
-static void pack_samples(const tile_sums *sums, tile *tile)
+// Moves the `chosen` lanes of the stamp at `index` back to `to`, in one of a tile's buffers.
+INLINE uint32_t pack(void *buffer, size_t to, size_t index, uint32_t chosen)
 {
+    return store_selected((uint32_t *)buffer + to, load_ints((uint32_t *)buffer + index), chosen);
+}
+
+INLINE void pack_layers(layers *layers, size_t to, size_t index, uint32_t chosen)
+{
+    const ints counts = load_ints(layers->counts + index);
+    for (int32_t number = 0; any(less(splat_int(number), counts)); number++) {
+        pack(layers->lists[number].depths, to, index, chosen);
+        pack(layers->lists[number].ids, to, index, chosen);
+    }
+    pack(layers->counts, to, index, chosen);
+    pack(layers->opaque_depths, to, index, chosen);
+}
+
+// Moves the chosen pixels to the start of the tile's buffers, and starts to fetch their sums.
+static void pack_samples(const tile_sums *sums, tile *tile, float *depths, int32_t *ids)
+{
+    layers *layers = has_translucent_draws(tile) ? &tile->layers : NULL;
     uint32_t count = 0;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const uint32_t chosen = mask_bits(has_bits(load_ints(tile->colors + i), -1));
         if (!chosen)
             continue;
-        __builtin_prefetch(sums->first_red_blue + i, 0, 2);
-        __builtin_prefetch(sums->first_alpha_green + i, 0, 2);
-        __builtin_prefetch(sums->openness_coverage + i, 0, 2);
-        __builtin_prefetch(sums->red_blue + i, 1, 2);
-        __builtin_prefetch(sums->alpha_green + i, 1, 2);
-        store_selected(tile->colors + count, load_ints(tile->colors + i), chosen);
-        store_selected(tile->ids + count, load_ints(tile->ids + i), chosen);
-        store_selected(tile->depths + count, load_ints(tile->depths + i), chosen);
+        const uint32_t *const wanted[] = {sums->first_red_blue, sums->first_alpha_green,
+                                          sums->red_blue, sums->alpha_green,
+                                          sums->openness_coverage};
+#pragma GCC unroll 5
+        for (size_t k = 0; k < COUNT_OF(wanted); k++)
+            __builtin_prefetch(wanted[k] + i, 0, 2);
+        if (layers)
+            pack_layers(layers, count, i, chosen);
+        pack(tile->colors, count, i, chosen);
+        pack(ids, count, i, chosen);
+        pack(depths, count, i, chosen);
         count += store_selected(tile->places + count, lane_numbers() + (int32_t)i, chosen);
     }
-    store_ints(tile->ids + count, splat_int(NO_ID));
-    store_ints(tile->places + count, splat_int(0));
     tile->is_packed = true;
     tile->packed_count = count;
-    tile->layers.stamp_count = 0;
-    for (size_t i = 0; i < count; i += LANES)
-        if (any(is_covered(tile, i)))
-            tile->layers.stamps[tile->layers.stamp_count++] = (uint16_t)i;
+    for (size_t i = count; i % LANES; i++) {
+        tile->colors[i] = 0;
+        tile->places[i] = 0;
+        ids[i] = NO_ID;
+        if (layers)
+            layers->counts[i] = 0;
+    }
+    if (!layers)
+        return;
+    layers->stamp_count = 0;
+    for (size_t i = 0; i < count; i += LANES) {
+        layers->stamps[layers->stamp_count] = (uint16_t)i;
+        layers->stamp_count += layers->has_stacks[i / LANES] = any(is_layered(tile, i));
+    }
 }
 
 void choose_samples(const frame *frame, accumulator *band, tile *tile)
@@ -284,7 +313,7 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
     assert(band->is_physical);
     tile_sums *sums = sums_of(band, tile);
     const bool has_layers = has_translucent_draws(tile);
-    const float *depths = has_layers ? tile->layers.nearest_depths : tile->depths;
+    float *depths = has_layers ? tile->layers.nearest_depths : tile->depths;
     int32_t *ids = has_layers ? tile->layers.opaque_ids : tile->ids;
     name_clusters(frame, tile);
     if (band->step == 0) {
@@ -308,8 +337,9 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
         store_ints(tile->colors + i, choice);
         store_ints(ids + i, choose(has_bits(choice, -1), load_ints(ids + i), splat_int(NO_ID)));
     }
-    if (!has_layers && !frame_shades_all(frame))
-        pack_samples(sums, tile);
+    // Another round of layers is rasterised, and needs the pixels in their places.
+    if (!(has_layers && tile->layers.has_more) && !frame_shades_all(frame))
+        pack_samples(sums, tile, depths, ids);
 }
 
 // A sample of another surface takes its occlusion from whichever pixel around shows that surface,
@@ -401,11 +431,8 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile)
         keep_first_step(frame, sums, tile);
         return;
     }
-    for (uint32_t i = 0; tile->is_packed && i < tile->packed_count; i += LANES)
-        replace_sample(
-            frame, sums, tile, i,
-            choose(first_lanes(tile->packed_count - i), load_ints(tile->colors + i), splat_int(0)),
-            true, true);
+    for (size_t i = 0; tile->is_packed && i < tile->packed_count; i += LANES)
+        replace_sample(frame, sums, tile, i, load_ints(tile->colors + i), true, true);
     const bool is_physical = band->is_physical;
     for (size_t i = 0; !tile->is_packed && i < TILE_PIXELS; i += LANES) {
         const ints choice = is_physical

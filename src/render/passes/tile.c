@@ -188,7 +188,7 @@ static void shade_both(const frame *frame, tile *tile, destination destination, 
 {
     const layers *layers = &tile->layers;
     stack_translucent_layers(frame, tile, NULL, NULL);
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+    for (size_t i = 0; i < (tile->is_packed ? tile->packed_count : TILE_PIXELS); i += LANES) {
         const floats depth = load_floats(layers->opaque_depths + i);
         store_floats(tile->depths + i, depth);
         store_ints(tile->ids + i,

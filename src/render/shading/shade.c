@@ -42,17 +42,21 @@ INLINE size_t list_stamp(tile *tile, size_t index, size_t count, size_t uniform_
     return uniform_count + all(equal(load_ints(tile->ids + index), splat_int(first)));
 }
 
-// Lists the stamps that show anything. The tile's `layers` know those of a layer or a packed tile.
+// Lists the stamps that show anything. The tile's `layers` know those of a layer.
 static void list_stamps(tile *tile, destination destination, uint32_t background)
 {
-    const bool is_listed = destination == TO_LAYER_STACK || tile->is_packed;
-    const size_t row_size = (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
-    const size_t end = MIN((size_t)tile->height * TILE_WIDTH, slice_end(tile));
+    const bool is_listed = destination == TO_LAYER_STACK;
+    const size_t row_size =
+        tile->is_packed ? BLOCK_SIZE * TILE_WIDTH
+                        : (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
+    const size_t end = tile->is_packed ? tile->packed_count
+                                       : MIN((size_t)tile->height * TILE_WIDTH, slice_end(tile));
     size_t uniform_count = 0, count = 0;
     for (; is_listed && count < tile->layers.stamp_count; count++)
         uniform_count = list_stamp(tile, tile->layers.stamps[count], count, uniform_count);
     for (size_t row = slice_begin(tile); !is_listed && row < end; row += BLOCK_SIZE * TILE_WIDTH) {
-        for (size_t index = row; index < row + row_size; index += LANES) {
+        for (size_t index = row; index < MIN(row + row_size, tile->is_packed ? end : SIZE_MAX);
+             index += LANES) {
             if (any(is_covered(tile, index)))
                 uniform_count = list_stamp(tile, index, count++, uniform_count);
             else if (destination == TO_COLORS)

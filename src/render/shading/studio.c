@@ -220,13 +220,28 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
                                 LEAST_PENUMBRA, map->widest);
     // Most pixels find no blocker. Their penumbra is so narrow that a few taps are enough. The
     // whole filter fades in, so that rounding cannot make a pixel jump from one to the other.
-    const floats narrow =
-        filter_shadow(map, receiver, map->narrow_taps, map->narrow_count, splat(LEAST_PENUMBRA));
-    if (!any(less(splat(0), count)))
+    const floats fade = ramp(count, 0, FULL_BLOCKED_SHARE * (float)map->search_count);
+    floats narrow = splat(0);
+    if (any(less(fade, splat(1))))
+        narrow = filter_shadow(map, receiver, map->narrow_taps, map->narrow_count,
+                               splat(LEAST_PENUMBRA));
+    if (!any(less(splat(0), fade)))
         return narrow;
     const floats wide = filter_shadow(map, receiver, map->filter_taps, map->filter_count, radius);
-    return mul_add(wide - narrow, ramp(count, 0, FULL_BLOCKED_SHARE * (float)map->search_count),
-                   narrow);
+    return mul_add(wide - narrow, fade, narrow);
+}
+
+// How much a shadow could show, from 0 to 1. On a surface that is turned from the key light, or on
+// polished glass, a shadow can only dim that light's image.
+INLINE floats shows_shadow(const lighting *lighting, const material_run *run)
+{
+    if (pbr_of(run)->clearcoat > 0)
+        return splat(1);
+    const vec3 to_key = splat_vec3(lighting->to_key);
+    const vec3 mirrored = reflected_direction(run->normal, run->to_eye, run->facing, splat(0));
+    const floats matte = run->material->is_clear ? ramp(run->roughness, 0.1f, 0.2f) : splat(1);
+    return maximum(choose(less(splat(0), dot(run->normal, to_key)), matte, splat(0)),
+                   ramp(dot(mirrored, to_key), KEY_EDGE_COS - 0.2f, KEY_EDGE_COS));
 }
 
 // The share of the key light that a shadow takes away. The rest stands for light that bounces.
@@ -249,8 +264,11 @@ INLINE void take_out_key_light(const lighting *lighting, material_run *run)
 static void cast_shadows(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
 {
     for (material_run *run = runs; run < runs + count; run++) {
+        run->shadow = shows_shadow(&frame->lighting, run);
+        if (!any(run->lanes & is_covered(tile, run->index) & less(splat(0), run->shadow)))
+            continue;
         const receiver receiver = find_receiver(frame, tile, run);
-        run->shadow = find_shadow(frame->lighting.shadow_map, &receiver);
+        run->shadow *= find_shadow(frame->lighting.shadow_map, &receiver);
     }
     for (material_run *run = runs; run < runs + count; run++)
         take_out_key_light(&frame->lighting, run);
