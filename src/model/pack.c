@@ -92,7 +92,6 @@ static void gather_corners(corner_table *table, const geometry_storage *storage,
         places[i] = (size_t)mesh_index(storage, cluster, source, i / 3) * corner_count(kind);
         places[i + 1] = places[i] + (kind != POINTS);
         places[i + 2] = places[i] + (size_t)kind;
-        __builtin_prefetch(positions + places[i]);
     }
     table->count = count;
     for (uint32_t i = 0; i < count; i++)
@@ -102,8 +101,11 @@ static void gather_corners(corner_table *table, const geometry_storage *storage,
     gather_indices(table->texcoords, table, places, source->texcoords, MESH_NO_INDEX);
 }
 
-static bool are_same(const corner_table *table, uint32_t a, uint32_t b)
+// With `by_position`, a corner's other indices follow from its position's, as they do in a scan.
+static inline bool are_same(const corner_table *table, uint32_t a, uint32_t b, bool by_position)
 {
+    if (by_position)
+        return table->positions[a] == table->positions[b];
     return ((table->positions[a] ^ table->positions[b]) | (table->normals[a] ^ table->normals[b]) |
             (table->texcoords[a] ^ table->texcoords[b])) == 0;
 }
@@ -112,24 +114,27 @@ static bool are_same(const corner_table *table, uint32_t a, uint32_t b)
 // corner is new would often be mispredicted, so the hash table is written backward, and each slot
 // ends up with its earliest corner. The few corners whose slot went to a different vertex are found
 // in a list.
-static void find_firsts(uint16_t *firsts, const corner_table *table)
+__attribute__((always_inline)) static inline void
+find_firsts(uint16_t *firsts, const corner_table *table, bool by_position)
 {
     enum { SLOT_BITS = 13 };
     uint16_t slots[1 << SLOT_BITS], hashes[CLUSTER_MAX_VERTICES], losers[CLUSTER_MAX_VERTICES];
     const uint32_t count = table->count;
     for (uint32_t i = 0; i < count; i++)
-        hashes[i] = (uint16_t)((table->positions[i] + (table->normals[i] << 7) +
-                                (table->texcoords[i] << 14)) *
-                                   0x9e3779b1u >>
-                               (32 - SLOT_BITS));
+        hashes[i] =
+            (uint16_t)((table->positions[i] +
+                        (by_position ? 0
+                                     : (table->normals[i] << 7) + (table->texcoords[i] << 14))) *
+                           0x9e3779b1u >>
+                       (32 - SLOT_BITS));
     for (uint32_t i = count; i-- > 0;)
         slots[hashes[i]] = (uint16_t)i;
     for (uint32_t i = 0, loser_count = 0; i < count; i++) {
         firsts[i] = slots[hashes[i]];
-        if (are_same(table, firsts[i], i))
+        if (are_same(table, firsts[i], i, by_position))
             continue;
         uint32_t known = 0;
-        for (losers[loser_count] = (uint16_t)i; !are_same(table, losers[known], i);)
+        for (losers[loser_count] = (uint16_t)i; !are_same(table, losers[known], i, by_position);)
             known++;
         firsts[i] = losers[known];
         loser_count += known == loser_count;
@@ -162,7 +167,10 @@ static void pack_elements(geometry_storage *storage, cluster *cluster, const mes
     gather_corners(&table, storage, cluster, mesh, source);
     uint16_t firsts[CLUSTER_MAX_VERTICES], numbers[CLUSTER_MAX_VERTICES],
         kept[CLUSTER_MAX_VERTICES];
-    find_firsts(firsts, &table);
+    if (source->normals.blocks || source->texcoords.blocks)
+        find_firsts(firsts, &table, false);
+    else
+        find_firsts(firsts, &table, true);
     // A corner without a normal will get its face's, which its neighbours must not share.
     for (uint32_t i = 0; has_faces && i < table.count; i++)
         firsts[i] = table.normals[i] == MESH_NO_INDEX ? (uint16_t)i : firsts[i];
@@ -282,12 +290,6 @@ static tumble_bounds pack_vertices(geometry_storage *storage, const cluster *clu
 {
     vertex *vertices = storage->vertices + cluster->first_vertex;
     const vector origin = storage->view.origin;
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        __builtin_prefetch(mesh->positions[listed[i].position]);
-        __builtin_prefetch(&mesh->positions[listed[i].position][2]);
-        if (listed[i].normal != MESH_NO_INDEX)
-            __builtin_prefetch(&normals[listed[i].normal]);
-    }
     tumble_bounds exact = bounds_empty();
     for (uint32_t i = 0, count = cluster->vertex_count; i < count; i++) {
         const vector position = vector_from(mesh->positions[listed[i].position]);
@@ -362,11 +364,35 @@ bool packer_shrink_mesh(packer *packer)
     return true;
 }
 
+// A cluster's data lie all over the mesh, so each step fetches the next cluster's while it packs
+// one.
+PREFETCHER void prefetch_corners(const packer *packer, const cluster *cluster)
+{
+    const element_kind kind = cluster_element_kind(cluster);
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        const size_t index = mesh_index(packer->storage, cluster, &packer->sources[kind], i);
+        __builtin_prefetch(packer->mesh->elements[kind].positions + index * corner_count(kind));
+    }
+}
+
+PREFETCHER void prefetch_vertices(const packer *packer, size_t cluster)
+{
+    const corner_indices *listed = packer->listed + packer->first_listed[cluster];
+    for (uint32_t i = 0; i < packer->storage->clusters[cluster].vertex_count; i++) {
+        __builtin_prefetch(packer->mesh->positions[listed[i].position]);
+        __builtin_prefetch(&packer->mesh->positions[listed[i].position][2]);
+        if (listed[i].normal != MESH_NO_INDEX)
+            __builtin_prefetch(&packer->packed_normals[listed[i].normal]);
+    }
+}
+
 static void pack_elements_job(void *context, job_range range)
 {
     packer *packer = context;
     for (size_t i = range.begin; i < range.end; i++) {
         cluster *cluster = &packer->storage->clusters[i];
+        if (i + 1 < range.end)
+            prefetch_corners(packer, cluster + 1);
         corner_indices listed[CLUSTER_MAX_VERTICES];
         pack_elements(packer->storage, cluster, packer->mesh,
                       &packer->sources[cluster_element_kind(cluster)], listed);
@@ -381,6 +407,8 @@ static void pack_vertices_job(void *context, job_range range)
     const packer *packer = context;
     tumble_bounds all = bounds_empty();
     for (size_t i = range.begin; i < range.end; i++) {
+        if (i + 1 < range.end)
+            prefetch_vertices(packer, i + 1);
         const tumble_bounds own =
             pack_vertices(packer->storage, &packer->storage->clusters[i], packer->mesh,
                           packer->packed_normals, packer->listed + packer->first_listed[i]);

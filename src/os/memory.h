@@ -40,3 +40,7 @@ uint32_t *memory_sequence(size_t count);
 // Gives back what lies past the first `count` items, of which there is at least one. It cannot
 // fail.
 void *memory_trim(void *items, size_t count, size_t size);
+
+// GCC takes a function that only prefetches to have no effect, and drops the calls that it has not
+// inlined.
+#define PREFETCHER static inline __attribute__((always_inline))

@@ -102,10 +102,6 @@ static inline draw draw_list_get(const draw_list *list, uint32_t number)
                   entry->is_opaque};
 }
 
-// GCC takes a function that only prefetches to have no effect, and drops the calls that it has not
-// inlined.
-#define PREFETCHER static inline __attribute__((always_inline))
-
 PREFETCHER void prefetch_bytes(const void *start, size_t size)
 {
     for (size_t i = 0; i < size; i += CACHE_LINE)

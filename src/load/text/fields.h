@@ -84,9 +84,10 @@ static inline four_integers fields_join(const uint64_t digits[3])
 #ifdef __SSE2__
     __m128i pairs[2] = {_mm_set_epi64x((int64_t)digits[1], (int64_t)digits[0]),
                         _mm_set_epi64x(0, (int64_t)digits[2])};
+    __m128i weights = _mm_set1_epi16(1 + (10 << 8));
+    __asm__("" : "+x"(weights)); // Or GCC would multiply with four shifts and sums.
     for (int i = 0; i < 2; i++) {
-        const __m128i twos =
-            _mm_srli_epi16(_mm_mullo_epi16(pairs[i], _mm_set1_epi16(1 + (10 << 8))), 8);
+        const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(pairs[i], weights), 8);
         pairs[i] = _mm_madd_epi16(twos, _mm_set1_epi32(100 + (1 << 16)));
     }
     const __m128i fours = _mm_packs_epi32(pairs[0], pairs[1]);
