@@ -174,27 +174,24 @@ void camera_enter_place(tumble_camera *camera, const tumble_model *model)
     const subject subject = subject_find(pose, NULL);
     if (subject.radius < LEAST_ROOM)
         return;
-    survey survey = {subject.center, .axes[2] = camera_up(camera),
-                     .samples = memory_allocate(MOST_SAMPLES, sizeof(sample))};
+    SCOPED_FREE sample *samples = memory_allocate(MOST_SAMPLES, sizeof *samples);
+    SCOPED_FREE double *sizes = memory_allocate(MOST_SAMPLES, sizeof *sizes);
+    if (!samples || !sizes)
+        return;
+    survey survey = {subject.center, .axes[2] = camera_up(camera), .samples = samples};
     camera_ground_axes(camera, &survey.axes[0], &survey.axes[1]);
-    double *sizes = memory_allocate(MOST_SAMPLES, sizeof *sizes);
-    const bool has_memory = survey.samples && sizes;
-    if (has_memory)
-        take_samples(&survey, pose, sizes);
-    if (has_memory && survey.median_size > 0 && is_wide_with_backdrop(&survey)) {
-        // A capture that circles its subject is already framed from among its surroundings.
-        const double framed = look_around(&survey, to_survey(&survey, camera_eye(camera))).rating;
-        const outlook best = find_best(&survey);
-        if (best.rating > fmax(LEAST_RATING, 2 * framed) && best.distance > LEAST_ROOM) {
-            const vector ahead = {cos(best.heading), sin(best.heading), 0};
-            double eye[3], target[3];
-            vector_store(eye, from_survey(&survey, best.eye));
-            vector_store(
-                target,
-                from_survey(&survey, vector_add(best.eye, vector_scale(ahead, best.distance / 2))));
-            tumble_camera_look_at(camera, eye, target);
-        }
+    take_samples(&survey, pose, sizes);
+    if (!(survey.median_size > 0 && is_wide_with_backdrop(&survey)))
+        return;
+    // A capture that circles its subject is already framed from among its surroundings.
+    const double framed = look_around(&survey, to_survey(&survey, camera_eye(camera))).rating;
+    const outlook best = find_best(&survey);
+    if (best.rating > fmax(LEAST_RATING, 2 * framed) && best.distance > LEAST_ROOM) {
+        const vector ahead =
+            vector_scale((vector){cos(best.heading), sin(best.heading), 0}, best.distance / 2);
+        double eye[3], target[3];
+        vector_store(eye, from_survey(&survey, best.eye));
+        vector_store(target, from_survey(&survey, vector_add(best.eye, ahead)));
+        tumble_camera_look_at(camera, eye, target);
     }
-    free(survey.samples);
-    free(sizes);
 }

@@ -36,14 +36,12 @@ static bool cast_rays(inspection *inspection, double min_wall, pool *pool)
     shells *shells = &inspection->shells;
     if (shells->count == 0 || (!shells->has_inward && min_wall == 0))
         return true;
-    box_tree tree;
-    bool is_done = box_tree_of_triangles(&tree, &inspection->mesh, pool);
-    if (is_done && shells->has_inward)
+    SCOPED(box_tree_free) box_tree tree;
+    if (!box_tree_of_triangles(&tree, &inspection->mesh, pool))
+        return false;
+    if (shells->has_inward)
         shells_orient(shells, &tree, pool);
-    is_done = is_done &&
-              (min_wall == 0 || walls_measure(&inspection->walls, &tree, shells, min_wall, pool));
-    box_tree_free(&tree);
-    return is_done;
+    return min_wall == 0 || walls_measure(&inspection->walls, &tree, shells, min_wall, pool);
 }
 
 static void fill_report(inspection *inspection, bool is_partial)
@@ -226,11 +224,10 @@ static tumble_status check(const tumble_model *model, const tumble_check_options
                   "the model or the report is NULL, or a limit is out of range");
         return TUMBLE_ERROR_ARGUMENT;
     }
-    inspection inspection;
+    SCOPED(inspection_free) inspection inspection;
     const bool is_done = inspection_run(&inspection, model, options) &&
                          (!defects || (*defects = inspection_map(&inspection, model)));
     *report = inspection.report;
-    inspection_free(&inspection);
     return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
 }
 

@@ -57,7 +57,7 @@ static bool list_vertices(side *side, const mesh *other)
         weld_doubles(mesh->positions[0], 3, mesh->position_count, NULL);
     uint32_t *vertices = side->sample.vertices =
         memory_allocate((size_t)mesh->position_count + 1, sizeof *vertices);
-    bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
+    SCOPED_FREE bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
     const bool has_memory = vertex_of_position && vertices && is_listed;
     const uint32_t *corners = mesh->elements[TRIANGLES].positions;
     const box_tree tree = side->sample.faces;
@@ -79,7 +79,6 @@ static bool list_vertices(side *side, const mesh *other)
             count += !is_listed[vertex];
             is_listed[vertex] = true;
         }
-    free(is_listed);
     side->sample.vertex_count = count;
     return has_memory;
 }

@@ -101,27 +101,24 @@ static void put_in_order(outline_row *sorted, outline_row *rows, uint32_t count,
 bool outline_create(outline *outline, const tumble_model *model)
 {
     const size_t most = model->scene.node_count + 2 * tumble_model_part_count(model);
+    SCOPED(arena_free) arena scratch = {0};
     builder builder = {
         .model = model,
-        .rows = memory_allocate(most, sizeof(outline_row)),
-        .node_rows = memory_allocate(most, sizeof(uint32_t)),
-        .part_nodes = memory_allocate(tumble_model_part_count(model), sizeof(uint32_t)),
-    };
+        .rows = arena_allocate(&scratch, most, sizeof(outline_row)),
+        .node_rows = arena_allocate(&scratch, most, sizeof(uint32_t)),
+        .part_nodes = arena_allocate(&scratch, tumble_model_part_count(model), sizeof(uint32_t))};
     *outline = (struct outline){0};
-    if (builder.rows && builder.node_rows && builder.part_nodes) {
-        add_nodes(&builder);
-        find_part_nodes(&builder);
-        add_parts(&builder);
-        outline->rows = memory_allocate(builder.count, sizeof(outline_row));
-    }
-    if (outline->rows) {
-        outline->count = builder.count;
-        put_in_order(outline->rows, builder.rows, builder.count, builder.node_rows);
-    }
-    free(builder.rows);
-    free(builder.node_rows);
-    free(builder.part_nodes);
-    return outline->rows;
+    if (scratch.has_failed)
+        return false;
+    add_nodes(&builder);
+    find_part_nodes(&builder);
+    add_parts(&builder);
+    outline->rows = memory_allocate(builder.count, sizeof(outline_row));
+    if (!outline->rows)
+        return false;
+    outline->count = builder.count;
+    put_in_order(outline->rows, builder.rows, builder.count, builder.node_rows);
+    return true;
 }
 
 // Where the parts are

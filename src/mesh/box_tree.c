@@ -2,8 +2,8 @@
 // top of the tree is built on one thread, and the subtrees below it on all.
 #include "mesh/box_tree.h"
 
+#include "base/arena.h"
 #include "math/float4.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
@@ -233,23 +233,21 @@ bool box_tree_create(box_tree *tree, const mesh *mesh, element_kind kind, const 
     // Most of the nodes are never touched, and so cost only address space.
     *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)), NULL,
                        memory_allocate(count, sizeof(uint32_t)), .item_count = count};
-    builder builder = {tree, kind, items, memory_allocate(count, sizeof(centroid)),
-                       .node_count = 1};
-    const bool has_memory = tree->nodes && tree->items && builder.centroids;
-    if (has_memory) {
-        pool_run_ranges(pool, count, JOB_SIZE, find_centroids, &builder);
-        tree->nodes[0] = (box_node){.count = count};
-        build_top(&builder, 0, 0);
-        const uint32_t top_count = builder.node_count;
-        pool_run(pool, builder.subtree_count, build_subtree_job, &builder);
-        for (uint32_t i = top_count; i-- > 0;)
-            if (tree->nodes[i].children)
-                enclose_children(tree, &tree->nodes[i]);
-        tree->node_count = builder.node_count;
-        tree->oriented_count = builder.oriented_count;
-        tree->oriented = memory_allocate(builder.oriented_count, sizeof(oriented_box));
-    }
-    free(builder.centroids);
+    SCOPED_FREE centroid *centroids = memory_allocate(count, sizeof *centroids);
+    if (!tree->nodes || !tree->items || !centroids)
+        return false;
+    builder builder = {tree, kind, items, centroids, .node_count = 1};
+    pool_run_ranges(pool, count, JOB_SIZE, find_centroids, &builder);
+    tree->nodes[0] = (box_node){.count = count};
+    build_top(&builder, 0, 0);
+    const uint32_t top_count = builder.node_count;
+    pool_run(pool, builder.subtree_count, build_subtree_job, &builder);
+    for (uint32_t i = top_count; i-- > 0;)
+        if (tree->nodes[i].children)
+            enclose_children(tree, &tree->nodes[i]);
+    tree->node_count = builder.node_count;
+    tree->oriented_count = builder.oriented_count;
+    tree->oriented = memory_allocate(builder.oriented_count, sizeof(oriented_box));
     if (tree->oriented && builder.oriented_count > 0)
         pool_run_ranges(pool, builder.node_count, JOB_SIZE, fit_oriented_boxes, &builder);
     return tree->oriented;

@@ -12,8 +12,7 @@ bool mesh_allocate(mesh *mesh, const mesh_plan *plan)
     const size_t count = plan->vertex_count;
     bool has_memory = true;
 #define ALLOCATE(array, is_wanted, count)                                                          \
-    (array) = (plan->is_zeroed ? memory_zeroed_if : memory_allocate_if)(                           \
-        is_wanted, count, sizeof *(array), &has_memory)
+    (array) = memory_allocate_if(is_wanted, count, sizeof *(array), &has_memory)
     ALLOCATE(mesh->positions, true, count);
     ALLOCATE(mesh->normals, plan->has_normals, count);
     ALLOCATE(mesh->texcoords, plan->has_texcoords, count);

@@ -1,6 +1,7 @@
 // Geometry as plain indexed arrays: what a reader gives, and what a model is built from.
 #pragma once
 
+#include "base/search.h"
 #include "mesh/splats.h"
 
 #include <stdbool.h>
@@ -125,11 +126,10 @@ typedef struct mesh_plan {
     uint64_t run_count; // The most for any one kind of element.
     bool has_normals, has_texcoords, has_second_texcoords, has_tangents, has_colors;
     bool has_attributes[MESH_ATTRIBUTE_COUNT];
-    bool is_zeroed; // Otherwise the caller must fill every array.
 } mesh_plan;
 
-// Gives an empty mesh its arrays. The counts of positions, elements and runs stay 0, for the caller
-// to raise. False is out of memory, after which the mesh is only fit to be freed.
+// Gives an empty mesh its arrays, unfilled. The counts of positions, elements and runs stay 0, for
+// the caller to raise. False is out of memory, after which the mesh is only fit to be freed.
 bool mesh_allocate(mesh *mesh, const mesh_plan *plan);
 
 // Gives a cloud its indices, which makes it a mesh like any other. False is out of memory.
@@ -143,17 +143,10 @@ static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t ele
                                      uint32_t guess)
 {
     const mesh_run *runs = elements->runs;
-    uint32_t low = 0, high = elements->run_count;
-    if (runs[guess].first <= element && (guess + 1 == high || element < runs[guess + 1].first))
+    const uint32_t count = elements->run_count;
+    if (runs[guess].first <= element && (guess + 1 == count || element < runs[guess + 1].first))
         return guess;
-    while (high - low > 1) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (runs[middle].first <= element)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)search_keys(&runs->first, NUMBER_UINT32, sizeof *runs, count, element);
 }
 
 // Both leave what they free empty.

@@ -3,10 +3,9 @@
 // that it does not matter how polygons were cut into triangles.
 #include "mesh/normals.h"
 
-#include "base/list.h"
+#include "base/arena.h"
 #include "math/vector.h"
 #include "mesh/weld.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
@@ -81,21 +80,18 @@ static bool corner_lists_close_seams(corner_lists *lists, pool *pool)
     uint32_t count = 0;
     for (uint32_t i = 0; i < mesh->position_count; i++)
         count += lists->heads[i].imbalance != 0;
-    uint32_t *borders = memory_allocate(count, sizeof *borders);
-    double(*positions)[3] = borders ? memory_allocate(count, sizeof *positions) : NULL;
+    SCOPED_FREE uint32_t *borders = memory_allocate(count, sizeof *borders);
+    SCOPED_FREE double(*positions)[3] = borders ? memory_allocate(count, sizeof *positions) : NULL;
     for (uint32_t i = 0, found = 0; positions && found < count; i++) {
         if (lists->heads[i].imbalance) {
             memcpy(positions[found], mesh->positions[i], sizeof *positions);
             borders[found++] = i;
         }
     }
-    uint32_t *firsts = positions ? weld_doubles(positions[0], 3, count, pool) : NULL;
-    free(positions);
+    SCOPED_FREE uint32_t *firsts = positions ? weld_doubles(positions[0], 3, count, pool) : NULL;
     bool is_closed = firsts != NULL;
     for (uint32_t i = 0; is_closed && i < count; i++)
         is_closed = firsts[i] == i || move_list(lists, borders[i], borders[firsts[i]]);
-    free(firsts);
-    free(borders);
     return is_closed;
 }
 

@@ -13,7 +13,8 @@ typedef struct vertices4 {
     vec3x4 position, normal;
 } vertices4;
 
-bool deform_create(deformed_mesh *mesh, const geometry_storage *source, const double *weights)
+bool deform_create(deformed_mesh *mesh, arena *arena, const geometry_storage *source,
+                   const double *weights)
 {
     assert(source->view.kind == GEOMETRY_MESH && vector_equal(source->view.origin, (vector){0}));
     const size_t count = source->view.cluster_count, node_count = count ? 2 * count - 1 : 0;
@@ -21,30 +22,23 @@ bool deform_create(deformed_mesh *mesh, const geometry_storage *source, const do
     *mesh = (deformed_mesh){.bent.view = source->view, .source = source, .weights = weights};
     geometry_storage *bent = &mesh->bent;
     bent->view.vertices = bent->vertices =
-        memory_zeroed(vertex_count + GEOMETRY_PADDING, sizeof(vertex));
+        arena_zeroed(arena, vertex_count + GEOMETRY_PADDING, sizeof(vertex));
     bent->view.cluster_bounds = bent->cluster_bounds =
-        memory_allocate(count, sizeof(cluster_bounds));
+        arena_allocate(arena, count, sizeof(cluster_bounds));
     bent->view.bvh = bent->view.whole_bvh = bent->bvh =
-        memory_allocate(node_count, sizeof(bvh_node));
+        arena_allocate(arena, node_count, sizeof(bvh_node));
     bent->view.file.positions = NULL;
-    mesh->boxes = memory_allocate(count, sizeof *mesh->boxes);
+    mesh->boxes = arena_allocate(arena, count, sizeof *mesh->boxes);
     for (size_t i = 0; bent->bvh && i < node_count; i++)
         bent->bvh[i] = source->bvh[i];
     // A morph target's tangents are not read. Shading makes them square to the normal in any case.
     if (vertex_count > 0 && source->view.has_tangents && source->deformation.influences) {
         bent->view.mesh.attributes = bent->attributes =
-            memory_allocate(vertex_count + GEOMETRY_PADDING, sizeof(vertex_attributes));
-        if (!bent->attributes)
-            return false;
-        memcpy(bent->attributes, source->attributes, vertex_count * sizeof(vertex_attributes));
+            arena_allocate(arena, vertex_count + GEOMETRY_PADDING, sizeof(vertex_attributes));
+        if (bent->attributes)
+            memcpy(bent->attributes, source->attributes, vertex_count * sizeof(vertex_attributes));
     }
-    return bent->vertices && bent->cluster_bounds && bent->bvh && mesh->boxes;
-}
-
-void deform_free(deformed_mesh *mesh)
-{
-    geometry_free(&mesh->bent);
-    free(mesh->boxes);
+    return !arena->has_failed;
 }
 
 static affine joint_map(const joint *joint, const affine *nodes)

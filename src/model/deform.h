@@ -1,6 +1,7 @@
 // A geometry as morph targets and linear blend skinning leave it.
 #pragma once
 
+#include "base/arena.h"
 #include "math/float4.h"
 #include "model/geometry.h"
 #include "model/rig.h"
@@ -32,9 +33,9 @@ typedef struct deformed_mesh {
     tumble_bounds *boxes;  // For each cluster, without the rounding of its bounds.
 } deformed_mesh;
 
-// `weights` must outlive the mesh. Returns false when out of memory; free the mesh either way.
-bool deform_create(deformed_mesh *mesh, const geometry_storage *source, const double *weights);
-void deform_free(deformed_mesh *mesh);
+// `weights` must outlive the mesh, whose arrays are in the arena. Returns false if the arena fails.
+bool deform_create(deformed_mesh *mesh, arena *arena, const geometry_storage *source,
+                   const double *weights);
 
 // Bending takes these two steps, after the skin has moved. Threads may share out the clusters.
 void deform_cluster(const deformed_mesh *mesh, uint32_t number);

@@ -18,7 +18,7 @@ typedef struct builder {
     slot_materials slots; // Of the geometry that is being simplified.
     uint32_t leaf_clusters;
     pool *pool;
-    simplify_scratch **scratches; // For each worker.
+    simplify_scratch *scratches[POOL_MAX_WORKERS]; // For each worker.
     uint32_t first_job;
     double done, total; // In elements that have been read.
     atomic_bool is_out_of_memory;
@@ -70,14 +70,13 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
     simplify_scratch **scratch = &builder->scratches[worker];
     if (!*scratch)
         *scratch = simplify_scratch_create();
-    mesh mesh = {0};
+    SCOPED(mesh_free) mesh mesh = {0};
     if (!*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, NULL))
         builder->is_out_of_memory = true;
     // Voxels are in even rows, so their points close a surface with less overlap than a scan's.
     if (whole->point_spacing > 0)
         made->geometry.view.point_spacing = fmaxf(whole->point_spacing, 0.72f * made->voxel_size);
-    mesh_free(&mesh);
 }
 
 static bool build_level(builder *builder, patch_range level, uint64_t element_count)
@@ -158,11 +157,9 @@ static bool build(builder *builder, const tumble_model *model)
     tumble_detail *detail = builder->detail;
     const uint32_t mesh_count = model->scene.mesh_count;
     builder->pool = pool_create(builder->options->threads);
-    const uint32_t worker_count = builder->pool ? pool_worker_count(builder->pool) : 0;
-    builder->scratches = memory_zeroed(worker_count, sizeof(simplify_scratch *));
     detail->roots = memory_zeroed(mesh_count, sizeof *detail->roots);
-    uint32_t *fixed_bindings = scene_find_fixed_bindings(&model->scene);
-    bool is_built = fixed_bindings && builder->pool && builder->scratches && detail->roots;
+    SCOPED_FREE uint32_t *fixed_bindings = scene_find_fixed_bindings(&model->scene);
+    bool is_built = fixed_bindings && builder->pool && detail->roots;
     // The levels above the first add a third.
     for (uint32_t i = 0; i < mesh_count; i++)
         builder->total += (double)geometry_count_elements(&model->geometries[i].view) * 4 / 3;
@@ -170,10 +167,8 @@ static bool build(builder *builder, const tumble_model *model)
         builder->slots = slot_materials_of(&model->scene, fixed_bindings[i]);
         is_built = build_geometry(builder, &model->geometries[i], &detail->roots[i]);
     }
-    free(fixed_bindings);
-    for (uint32_t i = 0; builder->scratches && i < worker_count; i++)
+    for (uint32_t i = 0; i < POOL_MAX_WORKERS; i++)
         simplify_scratch_destroy(builder->scratches[i]);
-    free(builder->scratches);
     pool_destroy(builder->pool);
     return is_built;
 }

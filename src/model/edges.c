@@ -1,7 +1,7 @@
 #include "model/edges.h"
 
+#include "base/arena.h"
 #include "mesh/weld.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -185,14 +185,14 @@ static edge_list *gather_edges(const finder *finder, size_t side_count)
 static edge_list *find_edges(const geometry *geometry, pool *pool)
 {
     const size_t side_count = 3 * (size_t)geometry->element_counts[TRIANGLES];
-    uint32_t *welded =
+    SCOPED_FREE uint32_t *welded =
         geometry->file.is_split_at_edges && geometry->file.vertex_sources
             ? memory_copy(geometry->file.vertex_sources, geometry->vertex_count, sizeof *welded)
             : weld_floats(geometry->vertices->position, sizeof(vertex) / sizeof(float),
                           geometry->vertex_count, pool);
-    finder finder = {geometry, .places = welded,
-                     .corners = memory_allocate(side_count, sizeof(uint32_t)),
-                     .keys = memory_allocate(side_count, sizeof(float[3]))};
+    SCOPED_FREE uint32_t *corners = memory_allocate(side_count, sizeof *corners);
+    finder finder = {geometry, .places = welded, corners,
+                     memory_allocate(side_count, sizeof(float[3]))};
     while (finder.cluster_count < geometry->cluster_count &&
            geometry->clusters[finder.cluster_count].kind == TRIANGLES)
         finder.cluster_count++;
@@ -201,15 +201,12 @@ static edge_list *find_edges(const geometry *geometry, pool *pool)
         finder.partners = weld_floats(finder.keys[0], 3, (uint32_t)side_count, pool);
     }
     free(finder.keys);
-    edge_list *list = NULL;
-    if (finder.partners) {
-        pair_sides(&finder, side_count);
-        pool_run_ranges(pool, side_count, 3 * CLUSTERS_PER_JOB * CLUSTER_MAX_ELEMENTS, judge_sides,
-                        &finder);
-        list = gather_edges(&finder, side_count);
-    }
-    free(welded);
-    free(finder.corners);
+    if (!finder.partners)
+        return NULL;
+    pair_sides(&finder, side_count);
+    pool_run_ranges(pool, side_count, 3 * CLUSTERS_PER_JOB * CLUSTER_MAX_ELEMENTS, judge_sides,
+                    &finder);
+    edge_list *list = gather_edges(&finder, side_count);
     free(finder.partners);
     return list;
 }

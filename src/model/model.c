@@ -130,17 +130,15 @@ static bool build_geometries(tumble_model *model, pool *pool)
     model->geometries = memory_zeroed(scene->mesh_count, sizeof *model->geometries);
     if (!model->geometries || !scene_bind_all(scene))
         return false;
-    builder builder = {model, scene_find_fixed_bindings(scene), .has_failed = false};
-    if (!builder.fixed_bindings)
+    SCOPED_FREE uint32_t *fixed_bindings = scene_find_fixed_bindings(scene);
+    builder builder = {model, .fixed_bindings = fixed_bindings};
+    if (!fixed_bindings || !allocate_block(&builder))
         return false;
-    builder.has_failed = !allocate_block(&builder);
-    if (!builder.has_failed)
-        pool_run_ranges(pool, scene->mesh_count, scene->mesh_count / JOB_COUNT + 1,
-                        build_small_meshes, &builder);
+    pool_run_ranges(pool, scene->mesh_count, scene->mesh_count / JOB_COUNT + 1, build_small_meshes,
+                    &builder);
     // Building a mesh empties it, so only the large ones are left.
     for (uint32_t i = 0; !builder.has_failed && i < scene->mesh_count; i++)
         builder.has_failed = !is_small(&scene->meshes[i]) && !build_geometry(&builder, i, pool);
-    free(builder.fixed_bindings);
     if (builder.has_failed)
         return false;
     free(scene->meshes);
@@ -413,15 +411,8 @@ size_t model_file_first_part(const tumble_model *model, size_t file)
 uint32_t model_object_of_part(const tumble_model *model, uint32_t part)
 {
     const metadata *metadata = &model->scene.metadata;
-    size_t low = 0, high = metadata->file_first_parts.count;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        if (metadata->file_first_parts.items[middle] <= part)
-            low = middle;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
+    return (uint32_t)search_keys(metadata->file_first_parts.items, NUMBER_UINT32, sizeof part,
+                                 metadata->file_first_parts.count, part);
 }
 
 const char *model_part_object(const tumble_model *model, size_t part)
@@ -547,12 +538,11 @@ tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name, tumbl
     size_t index = 0;
     while (name && index < count && strcmp(tumble_model_variant(model, index), name) != 0)
         index++;
-    if (!pose)
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the pose is NULL");
-    else if (name && index == count)
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no variant '%.100s'", name);
-    if (!pose || (name && index == count))
+    if (!pose || (name && index == count)) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT,
+                  pose ? "there is no variant '%.100s'" : "the pose is NULL", name);
         return TUMBLE_ERROR_ARGUMENT;
+    }
     pose_choose_variant(&pose->model.pose, name ? tumble_model_variant(model, index) : NULL);
     return TUMBLE_OK;
 }

@@ -220,7 +220,7 @@ static bool make_pose(tumble_scene *scene)
         !LIST_RESERVE(scene->placements, 1))
         return false;
     pose *pose = &scene->model.pose;
-    pose_free_tree(pose);
+    pose_free(pose);
     *pose = (struct pose){
         .scene = all,
         .placements = scene->placements.items,
@@ -308,7 +308,7 @@ void tumble_scene_destroy(tumble_scene *scene)
     if (!scene)
         return;
     struct scene *all = &scene->model.scene;
-    pose_free_tree(&scene->model.pose);
+    pose_free(&scene->model.pose);
     LIST_FREE(all->metadata.part_names);
     LIST_FREE(all->metadata.part_objects);
     LIST_FREE(all->metadata.material_names);

@@ -229,9 +229,9 @@ static bool build_tree(pose *pose, pool *pool)
 {
     enum { PLACEMENTS_PER_LEAF = 8 };
     const size_t length = pose->placement_count + BOXES_PADDING;
-    float *numbers = clear_in_parallel(memory_allocate(6 * length, sizeof *numbers), 6 * length,
-                                       sizeof *numbers, pool);
-    if (!numbers)
+    arena *arena = &pose->arena;
+    float *numbers = arena_allocate(arena, 6 * length, sizeof *numbers);
+    if (!clear_in_parallel(numbers, 6 * length, sizeof *numbers, pool))
         return false;
     for (size_t axis = 0; axis < 3; axis++) {
         pose->boxes.centers[axis] = numbers + axis * length;
@@ -239,29 +239,28 @@ static bool build_tree(pose *pose, pool *pool)
     }
     if (pose->placement_count <= PLACEMENTS_PER_LEAF) {
         const placement_node root = {.end = pose->placement_count, .next = 1};
-        pose->tree = memory_copy(&root, 1, sizeof root);
-        pose->placement_order = memory_sequence(pose->placement_count);
-        return pose->tree && pose->placement_order;
+        pose->tree = arena_keep(arena, memory_copy(&root, 1, sizeof root));
+        pose->placement_order = arena_keep(arena, memory_sequence(pose->placement_count));
+        return !arena->has_failed;
     }
-    float(*centers)[4] = memory_allocate(pose->placement_count, sizeof *centers);
+    SCOPED_FREE float(*centers)[4] = memory_allocate(pose->placement_count, sizeof *centers);
     const vector middle = bounds_center(pose->bounds);
     const double scale = 1 / fmax(vector_length(bounds_size(pose->bounds)), FLT_MIN);
     for (uint32_t i = 0; centers && i < pose->placement_count; i++) {
         const vector center = bounds_center(pose->placements[i].bounds);
         vector_store_floats(centers[i], vector_scale(vector_subtract(center, middle), scale));
     }
-    partition sorted = {0};
+    SCOPED(partition_free) partition sorted = {0};
     if (centers &&
         partition_points(&sorted, *centers, pose->placement_count, PLACEMENTS_PER_LEAF, pool))
-        pose->tree = memory_allocate(sorted.node_count, sizeof *pose->tree);
+        pose->tree = arena_allocate(arena, sorted.node_count, sizeof *pose->tree);
     for (uint32_t i = 0; pose->tree && i < sorted.node_count; i++) {
         const partition_node *node = &sorted.nodes[i];
         pose->tree[i] = (placement_node){
             .begin = node->begin, .end = node->end, .next = i + 2 * node->piece_count - 1};
     }
-    pose->placement_order = sorted.order;
-    free(sorted.nodes);
-    free(centers);
+    pose->placement_order = arena_keep(arena, sorted.order);
+    sorted.order = NULL;
     return pose->tree && pose->placement_order;
 }
 
@@ -285,7 +284,8 @@ static bool list_placements(pose *pose, const geometry_storage *geometries, pool
 {
     const scene *scene = pose->scene;
     uint32_t first_triangle = 0;
-    pose->placements = memory_allocate(scene->instance_count, sizeof *pose->placements);
+    pose->placements =
+        arena_allocate(&pose->arena, scene->instance_count, sizeof *pose->placements);
     clear_in_parallel(pose->placements, scene->instance_count, sizeof *pose->placements, pool);
     for (uint32_t i = 0; pose->placements && i < scene->instance_count; i++) {
         const instance *instance = &scene->instances[i];
@@ -365,8 +365,10 @@ bool pose_complete(pose *pose)
 static bool list_skins(pose *pose)
 {
     const rig *rig = &pose->scene->rig;
-    skin **skin_at = memory_zeroed(rig->joints.count, sizeof(skin *)); // By its first joint.
-    const bool has_memory = skin_at && LIST_RESERVE(pose->skins, rig->deformers.count);
+    SCOPED_FREE skin **skin_at =
+        memory_zeroed(rig->joints.count, sizeof(skin *)); // By its first joint.
+    const bool has_memory =
+        skin_at && ARENA_RESERVE(&pose->arena, pose->skins, rig->deformers.count);
     for (size_t i = 0; has_memory && i < rig->deformers.count; i++) {
         const deformer *deformer = &rig->deformers.items[i];
         if (deformer->joint_count == 0)
@@ -383,7 +385,6 @@ static bool list_skins(pose *pose)
         bounds_add_box(&(*found)->rest_bounds, bounds->min, bounds->max);
         pose->deformed[i].skin = *found;
     }
-    free(skin_at);
     return has_memory;
 }
 
@@ -395,13 +396,13 @@ static bool list_deformed_meshes(pose *pose, const geometry_storage *geometries)
     for (size_t i = 0; i < rig->deformers.count; i++)
         job_count += job_count_for(geometries[rig->deformers.items[i].mesh].view.cluster_count,
                                    CLUSTERS_PER_JOB);
-    pose->deformed = memory_zeroed(rig->deformers.count, sizeof *pose->deformed);
-    pose->jobs = memory_allocate(job_count, sizeof *pose->jobs);
-    if (!pose->deformed || !pose->jobs)
+    pose->deformed = arena_zeroed(&pose->arena, rig->deformers.count, sizeof *pose->deformed);
+    pose->jobs = arena_allocate(&pose->arena, job_count, sizeof *pose->jobs);
+    if (pose->arena.has_failed)
         return false;
     for (size_t i = 0; i < rig->deformers.count; i++) {
         const geometry_storage *source = &geometries[rig->deformers.items[i].mesh];
-        if (!deform_create(&pose->deformed[i], source,
+        if (!deform_create(&pose->deformed[i], &pose->arena, source,
                            pose->values + rig->deformers.items[i].first_weight))
             return false;
         for (uint32_t job = 0; job < job_count_for(source->view.cluster_count, CLUSTERS_PER_JOB);
@@ -527,29 +528,24 @@ static uint32_t count_composed_nodes(const scene *scene)
 bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometries, pool *pool)
 {
     const rig *rig = &scene->rig;
-    const uint32_t composed_count = count_composed_nodes(scene);
-    *pose = (struct pose){
-        .scene = scene,
-        .bindings = memory_allocate(scene->bindings.count, sizeof *pose->bindings),
-        .part_triangle_counts = memory_allocate(scene->metadata.part_names.count, sizeof(size_t)),
-        .material_triangle_counts =
-            memory_allocate(scene->metadata.material_names.count, sizeof(size_t)),
-        .joint_matrices = memory_allocate(rig->joints.count, sizeof(joint_matrix)),
-        .held_weights = memory_allocate(rig->morphs.count, sizeof *pose->held_weights),
-        .values = memory_allocate(rig->values.count, sizeof *pose->values),
-        .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
-        .nodes = memory_allocate(composed_count, sizeof(affine)),
-        .composed_count = composed_count,
-        .materials = rig->drives.count
-                         ? memory_allocate(scene->metadata.material_names.count, sizeof(material))
-                         : scene->metadata.materials,
-        .lamps = memory_allocate(rig->lamps.count, sizeof(lamp)),
-        .cameras = memory_allocate(rig->cameras.count, sizeof(viewpoint)),
-    };
-    if (!pose->bindings || !pose->part_triangle_counts || !pose->material_triangle_counts ||
-        !pose->joint_matrices || !pose->held_weights || !pose->values || !pose->transforms ||
-        !pose->nodes || !pose->materials || !pose->lamps || !pose->cameras ||
-        !list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
+    const size_t material_count = scene->metadata.material_names.count;
+    *pose = (struct pose){scene, .composed_count = count_composed_nodes(scene)};
+    arena *arena = &pose->arena;
+    pose->bindings = arena_allocate(arena, scene->bindings.count, sizeof *pose->bindings);
+    pose->part_triangle_counts =
+        arena_allocate(arena, scene->metadata.part_names.count, sizeof(size_t));
+    pose->material_triangle_counts = arena_allocate(arena, material_count, sizeof(size_t));
+    pose->joint_matrices = arena_allocate(arena, rig->joints.count, sizeof(joint_matrix));
+    pose->held_weights = arena_allocate(arena, rig->morphs.count, sizeof *pose->held_weights);
+    pose->values = arena_allocate(arena, rig->values.count, sizeof *pose->values);
+    pose->transforms =
+        arena_allocate(arena, rig->clips.count ? scene->node_count : 0, sizeof(affine));
+    pose->nodes = arena_allocate(arena, pose->composed_count, sizeof(affine));
+    pose->materials = rig->drives.count ? arena_allocate(arena, material_count, sizeof(material))
+                                        : scene->metadata.materials;
+    pose->lamps = arena_allocate(arena, rig->lamps.count, sizeof(lamp));
+    pose->cameras = arena_allocate(arena, rig->cameras.count, sizeof(viewpoint));
+    if (!list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
         !list_placements(pose, geometries, pool))
         return false;
     for (size_t i = 0; i < rig->morphs.count; i++)
@@ -561,42 +557,14 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         return false;
     fit_tree(pose, pool);
     if (!keeps_nodes(rig) && rig->morphs.count == 0) {
-        free(pose->nodes);
+        arena_drop(arena, pose->nodes);
         pose->nodes = NULL;
     }
     return true;
 }
 
-void pose_free_tree(pose *pose)
-{
-    free(pose->tree);
-    free(pose->placement_order);
-    free(pose->boxes.centers[0]);
-    pose->boxes = (placement_boxes){0};
-    pose->tree = NULL;
-    pose->placement_order = NULL;
-}
-
 void pose_free(pose *pose)
 {
-    for (size_t i = 0; pose->deformed && i < pose->scene->rig.deformers.count; i++)
-        deform_free(&pose->deformed[i]);
-    free(pose->placements);
-    pose_free_tree(pose);
-    free(pose->bindings);
-    free(pose->part_triangle_counts);
-    free(pose->material_triangle_counts);
-    free(pose->skins.items);
-    free(pose->joint_matrices);
-    free(pose->held_weights);
-    free(pose->values);
-    free(pose->transforms);
-    free(pose->nodes);
-    free(pose->deformed);
-    free(pose->jobs);
-    if (pose->scene && pose->scene->rig.drives.count)
-        free(pose->materials);
-    free(pose->lamps);
-    free(pose->cameras);
+    arena_free(&pose->arena);
     *pose = (struct pose){0};
 }

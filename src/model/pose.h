@@ -31,7 +31,7 @@ typedef struct placement_node {
 } placement_node;
 
 // The placements' bounds in the tree's order, as floats for culling to test one a lane. Each array
-// has BOXES_PADDING spare entries, and `centers[0]` owns them all.
+// has BOXES_PADDING spare entries.
 enum { BOXES_PADDING = 16 };
 typedef struct placement_boxes {
     vector origin; // In the scene. The centres are measured from here.
@@ -46,6 +46,7 @@ typedef struct deform_job {
 
 typedef struct pose {
     const scene *scene;
+    arena arena;           // Owns the arrays that the pose makes.
     placement *placements; // For each instance that has any elements, in the file's order.
     uint32_t placement_count, cluster_count;
     tumble_bounds bounds;
@@ -77,7 +78,7 @@ typedef struct pose {
     affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
     uint32_t composed_count;    // The nodes that are in `nodes`. With a rig, all are.
     deformed_mesh *deformed;    // For each deformer.
-    LIST_OF(skin) skins;
+    ARENA_LIST(skin) skins;
     joint_matrix *joint_matrices; // For each of the rig's joints.
     deform_job *jobs;
     uint32_t job_count;
@@ -99,9 +100,7 @@ void pose_free(pose *pose);
 
 // For a pose whose placements, of which there may be none, and lists are the caller's: numbers the
 // clusters, and finds the counts, the bounds and the tree. Returns false when out of memory.
-// pose_free_tree() then frees all that this made.
 bool pose_complete(pose *pose);
-void pose_free_tree(pose *pose);
 
 // The map from the geometry's floats to the scene's coordinates.
 static inline affine placement_from_floats(const placement *placement)

@@ -1,22 +1,9 @@
 #include "model/rig.h"
 
+#include "base/search.h"
 #include "math/quaternion.h"
 
 // Keyframe interpolation, as the glTF 2.0 specification's appendix C defines it.
-
-// The last key that is not after `seconds`, or else the first.
-static uint32_t find_key(const float *times, uint32_t count, float seconds)
-{
-    uint32_t low = 0, high = count;
-    while (high - low > 1) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (times[middle] <= seconds)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 static quaternion unit_quaternion(const float xyzw[4])
 {
@@ -51,10 +38,10 @@ static void sample_track(const track *track, const float *keys, double seconds, 
 {
     // Times are compared as floats, so that asking for 0.1 finds a step that the file put at 0.1.
     const float *times = keys + track->first_time;
-    const uint32_t key = find_key(times, track->key_count, (float)seconds);
+    const size_t key =
+        search_keys(times, NUMBER_FLOAT32, sizeof *times, track->key_count, (float)seconds);
     const bool is_cubic = track->interpolation == INTERPOLATION_CUBIC;
-    const float *from =
-        keys + track->first_output + (is_cubic ? 3 * (size_t)key + 1 : key) * track->width;
+    const float *from = keys + track->first_output + (is_cubic ? 3 * key + 1 : key) * track->width;
     const double span = key + 1 < track->key_count ? (double)times[key + 1] - times[key] : 0;
     const double t = span > 0 ? fmin((seconds - times[key]) / span, 1) : 0;
     if (t <= 0 || track->interpolation == INTERPOLATION_STEP)

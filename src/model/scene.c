@@ -1,5 +1,7 @@
 #include "model/scene.h"
 
+#include "base/arena.h"
+
 #include <assert.h>
 
 void scene_compose(const scene *scene, uint32_t count, const affine *transforms, affine *in_scene)
@@ -27,13 +29,10 @@ bool scene_bind_all(scene *scene)
 
 uint32_t *scene_find_fixed_bindings(const scene *scene)
 {
-    uint32_t *fixed = memory_zeroed(scene->mesh_count, sizeof *fixed);
-    bool *has_variants = memory_zeroed(scene->bindings.count + 1, sizeof *has_variants);
-    if (!fixed || !has_variants) {
-        free(fixed);
-        free(has_variants);
+    SCOPED_FREE bool *has_variants = memory_zeroed(scene->bindings.count + 1, sizeof *has_variants);
+    uint32_t *fixed = has_variants ? memory_zeroed(scene->mesh_count, sizeof *fixed) : NULL;
+    if (!fixed)
         return NULL;
-    }
     for (size_t i = 0; i < scene->variant_bindings.count; i++)
         has_variants[scene->variant_bindings.items[i].bindings] = true;
     for (uint32_t i = 0; i < scene->instance_count; i++)
@@ -46,7 +45,6 @@ uint32_t *scene_find_fixed_bindings(const scene *scene)
             scene->rig.drives.count > 0)
             fixed[instance->mesh] = 0;
     }
-    free(has_variants);
     return fixed;
 }
 

@@ -2,8 +2,7 @@
 // "Multi-resolution 3D Approximations for Rendering Complex Scenes" (1993).
 #include "model/simplify.h"
 
-#include "base/list.h"
-#include "os/memory.h"
+#include "base/arena.h"
 
 #include <float.h>
 
@@ -15,7 +14,7 @@
 
 // A table of numbers with linear probing, at most half full. Zero is empty.
 typedef struct hash_table {
-    LIST_OF(uint32_t) slots;
+    ARENA_LIST(uint32_t) slots;
     uint32_t mask;
 } hash_table;
 
@@ -25,12 +24,12 @@ static void hash_table_clear(const hash_table *table)
 }
 
 // Empties the table, and makes room for `count` numbers. False is out of memory.
-static bool hash_table_reset(hash_table *table, size_t count)
+static bool hash_table_reset(arena *arena, hash_table *table, size_t count)
 {
     size_t size = 16;
     while (size < 2 * count)
         size *= 2;
-    if (!LIST_RESERVE(table->slots, size))
+    if (!ARENA_RESERVE(arena, table->slots, size))
         return false;
     table->mask = (uint32_t)size - 1;
     hash_table_clear(table);
@@ -118,9 +117,10 @@ typedef struct face {
 
 // Zero is empty.
 typedef struct soup {
-    LIST_OF(site) sites;
-    LIST_OF(wedge) wedges;
-    LIST_OF(face) faces;
+    arena arena; // For the soup's lists, and those of the scratch around the soup.
+    ARENA_LIST(site) sites;
+    ARENA_LIST(wedge) wedges;
+    ARENA_LIST(face) faces;
     hash_table table; // Finds sites, and later mergers or bunches.
     double spacing;   // The usual distance between neighbouring sites.
 } soup;
@@ -136,9 +136,10 @@ static bool reset_soup(soup *soup, const patch *patches, uint32_t count)
         }
     }
     soup->sites.count = soup->wedges.count = soup->faces.count = 0;
-    return hash_table_reset(&soup->table, vertex_count) &&
-           LIST_RESERVE(soup->sites, vertex_count) && LIST_RESERVE(soup->wedges, vertex_count) &&
-           LIST_RESERVE(soup->faces, element_count);
+    return hash_table_reset(&soup->arena, &soup->table, vertex_count) &&
+           ARENA_RESERVE(&soup->arena, soup->sites, vertex_count) &&
+           ARENA_RESERVE(&soup->arena, soup->wedges, vertex_count) &&
+           ARENA_RESERVE(&soup->arena, soup->faces, element_count);
 }
 
 static uint32_t find_or_add_site(soup *soup, const float from[3])
@@ -363,7 +364,7 @@ static bool coarse_mesh_fill(mesh *mesh, soup *soup, const merger *mergers, cons
         memory_zeroed_if(whole->has_tangents, count, sizeof *mesh->tangents, &has_memory);
     mesh->second_texcoords = memory_zeroed_if(whole->mesh.second_texcoords, count,
                                               sizeof *mesh->second_texcoords, &has_memory);
-    wedge_sum *sums = memory_zeroed_if(true, count, sizeof *sums, &has_memory);
+    SCOPED_FREE wedge_sum *sums = memory_zeroed_if(true, count, sizeof *sums, &has_memory);
 
     const wedge *wedges = soup->wedges.items;
     for (size_t i = 0; has_memory && i < soup->wedges.count; i++)
@@ -380,7 +381,6 @@ static bool coarse_mesh_fill(mesh *mesh, soup *soup, const merger *mergers, cons
             store_attributes(mesh, i, &sums[i], root);
     }
     *variance = fmax(scatter, 0) / (double)soup->wedges.count;
-    free(sums);
     return has_memory;
 }
 
@@ -401,9 +401,9 @@ typedef struct bunch {
 
 struct simplify_scratch {
     soup soup;
-    LIST_OF(merger) mergers;
-    LIST_OF(bunch) bunches;
-    LIST_OF(splat_sum) splat_sums; // For each bunch.
+    ARENA_LIST(merger) mergers;
+    ARENA_LIST(bunch) bunches;
+    ARENA_LIST(splat_sum) splat_sums; // For each bunch.
 };
 
 // Sites merge only if their normals' cosine is above this. So the sides of a wall or a wire stay
@@ -513,7 +513,7 @@ static bool simplify(simplify_scratch *scratch, patch *made, const patch *childr
     soup *soup = &scratch->soup;
     scratch->mergers.count = 0;
     if (!soup_gather(soup, children, made->child_count) ||
-        !LIST_RESERVE(scratch->mergers, soup->sites.count))
+        !ARENA_RESERVE(&soup->arena, scratch->mergers, soup->sites.count))
         return false;
     if (made->voxel_size == 0)
         made->voxel_size = first_voxel_size(soup->spacing);
@@ -688,7 +688,7 @@ static bool merge_splats(simplify_scratch *scratch, patch *made, const patch *ch
     const splat_table *whole = &made->whole->splats;
     const uint32_t count = (uint32_t)scratch->bunches.count;
     size_t run_capacity = 0;
-    if (!LIST_RESERVE(scratch->splat_sums, count) ||
+    if (!ARENA_RESERVE(&scratch->soup.arena, scratch->splat_sums, count) ||
         !mesh_allocate(mesh, &(mesh_plan){.vertex_count = count, .has_colors = true}) ||
         !splats_allocate(&mesh->splats, count, whole->degree) ||
         !mesh_continue_run(&mesh->elements[POINTS], &run_capacity, (mesh_run){0}))
@@ -716,7 +716,8 @@ static bool thin(simplify_scratch *scratch, patch *made, const patch *children, 
     for (uint32_t i = 0; i < made->child_count; i++)
         count += geometry_count_elements(&children[i].geometry.view);
     scratch->bunches.count = 0;
-    if (!hash_table_reset(&scratch->soup.table, count) || !LIST_RESERVE(scratch->bunches, count))
+    if (!hash_table_reset(&scratch->soup.arena, &scratch->soup.table, count) ||
+        !ARENA_RESERVE(&scratch->soup.arena, scratch->bunches, count))
         return false;
     if (made->whole->splats.words)
         return merge_splats(scratch, made, children, count, mesh);
@@ -738,15 +739,8 @@ simplify_scratch *simplify_scratch_create(void)
 
 void simplify_scratch_destroy(simplify_scratch *scratch)
 {
-    if (!scratch)
-        return;
-    LIST_FREE(scratch->soup.sites);
-    LIST_FREE(scratch->soup.wedges);
-    LIST_FREE(scratch->soup.faces);
-    LIST_FREE(scratch->soup.table.slots);
-    LIST_FREE(scratch->mergers);
-    LIST_FREE(scratch->bunches);
-    LIST_FREE(scratch->splat_sums);
+    if (scratch)
+        arena_free(&scratch->soup.arena);
     free(scratch);
 }
 

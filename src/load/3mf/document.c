@@ -38,16 +38,6 @@ uint32_t parse_hex_color(const char *text, uint32_t fallback)
     return length == 6 ? COLOR_OPAQUE | value : length == 8 ? value >> 8 | value << 24 : fallback;
 }
 
-static int64_t read_entry(void *stream, char *bytes, size_t size)
-{
-    return entry_read(stream, bytes, size);
-}
-
-static bool fail_in_entry(void *stream)
-{
-    return entry_fail(stream);
-}
-
 bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules, void *context,
                        double progress_start, double progress_end)
 {
@@ -57,8 +47,8 @@ bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules
     const xml_input input = {.reader = document->reader,
                              .name = package_name(&document->package, entry),
                              .size = stream.size,
-                             .read = read_entry,
-                             .fail = fail_in_entry,
+                             .read = entry_read,
+                             .fail = entry_fail,
                              .context = &stream,
                              .reads_ahead = true,
                              .progress_start = progress_start,

@@ -282,13 +282,6 @@ static int64_t read_xml(void *context, char *bytes, size_t size)
     return (int64_t)size;
 }
 
-// view() has set the error.
-static bool fail_to_read_xml(void *context)
-{
-    (void)context;
-    return false;
-}
-
 static bool read_document(e57_file *file)
 {
     enum { XML_OFFSET_AT = 24, XML_SIZE_AT = 32, PAGE_SIZE_AT = 40, HEADER_SIZE = 48 };
@@ -304,7 +297,7 @@ static bool read_document(e57_file *file)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is cut short");
     file->xml_at = logical_offset(offset);
     file->xml_end = file->xml_at + size;
-    const xml_input input = {reader, "its XML", size, read_xml, fail_to_read_xml, .context = file};
+    const xml_input input = {reader, "its XML", size, read_xml, .context = file};
     return xml_read(&input, rules, file);
 }
 

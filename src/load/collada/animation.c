@@ -191,11 +191,8 @@ static void blend_matrices(double rows[12], const double *from, const double *to
 static void sample_curve(const animator *animator, const curve *curve, double seconds, size_t first,
                          size_t count, double *numbers)
 {
-    size_t key = 0;
-    for (size_t end = curve->key_count; end - key > 1;) {
-        const size_t middle = key + (end - key) / 2;
-        *(key_time(curve, middle) <= seconds ? &key : &end) = middle;
-    }
+    const size_t key = search_keys(curve->times.numbers, NUMBER_FLOAT64,
+                                   curve->times.stride * sizeof(double), curve->key_count, seconds);
     const double *from = curve->outputs.numbers + key * curve->outputs.stride + first;
     const easing easing = animator->easings.items[curve->first_easing + key];
     memcpy(numbers, from, count * sizeof *numbers);

@@ -155,7 +155,6 @@ bool dae_next_name(dae_document *document, const char **list, char name[DAE_MAX_
 
 typedef struct parser {
     dae_document *document;
-    uint64_t offset; // Of the next byte to read.
     uint32_t element_count;
     dae_element *open;       // The innermost element that has not ended.
     dae_element *last_child; // Of that element so far.
@@ -313,34 +312,12 @@ static const xml_rule rules[] = {
     {0},
 };
 
-static int64_t read_source(void *context, char *bytes, size_t size)
-{
-    parser *parser = context;
-    const source *source = &parser->document->reader->source;
-    size = (size_t)MIN(size, source->size - parser->offset);
-    if (!source_read(source, parser->offset, bytes, size))
-        return -1;
-    parser->offset += size;
-    return (int64_t)size;
-}
-
-static bool fail_to_read(void *context)
-{
-    reader *reader = ((const parser *)context)->document->reader;
-    return source_fail(&reader->source, reader->error);
-}
-
 bool dae_document_read(dae_document *document)
 {
     reader *reader = document->reader;
     document->work_left = WORK_ALLOWANCE + WORK_PER_BYTE * (int64_t)reader->source.size;
     parser parser = {.document = document};
-    const xml_input input = {.reader = reader,
-                             .size = reader->source.size,
-                             .read = read_source,
-                             .fail = fail_to_read,
-                             .context = &parser,
-                             .progress_end = PARSING_SHARE};
+    const xml_input input = {reader, .size = reader->source.size, .progress_end = PARSING_SHARE};
     if (!xml_read(&input, rules, &parser) &&
         !(document->has_indices && reader_forgive(reader, "only what comes before is shown")))
         return false;

@@ -50,14 +50,7 @@ static double interpolate(const fbx_key *from, const fbx_key *to, double seconds
 
 static double value_within(const fbx_key *keys, uint32_t count, double seconds)
 {
-    uint32_t low = 0, high = count;
-    while (high - low > 1) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (keys[middle].seconds <= seconds)
-            low = middle;
-        else
-            high = middle;
-    }
+    const size_t low = search_keys(&keys->seconds, NUMBER_FLOAT64, sizeof *keys, count, seconds);
     return low + 1 == count ? keys[low].value : interpolate(&keys[low], &keys[low + 1], seconds);
 }
 

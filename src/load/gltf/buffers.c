@@ -435,15 +435,9 @@ uint32_t gltf_selection_find(gltf_selection selection, uint32_t index)
 {
     if (!selection.indices)
         return index < selection.count ? index : selection.count;
-    uint32_t low = 0, high = selection.count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (selection.indices[middle] < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < selection.count && selection.indices[low] == index ? low : selection.count;
+    const uint32_t place = (uint32_t)search_keys(selection.indices, NUMBER_UINT32, sizeof index,
+                                                 selection.count, index);
+    return place < selection.count && selection.indices[place] == index ? place : selection.count;
 }
 
 enum { ELEMENTS_PER_JOB = 1 << 16 };

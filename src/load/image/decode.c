@@ -2,9 +2,9 @@
 // through.
 #include "load/image/decode.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "model/panorama.h"
-#include "os/memory.h"
 
 bool decoding_allocate(const decoding *job)
 {
@@ -196,13 +196,12 @@ static bool decode_exr_panorama(image *panorama, byte_span bytes, tumble_error *
         !image_allocate(panorama, file.width, file.height, error))
         return false;
     assert(file.format);
-    float *light = memory_allocate(image_pixel_count(panorama), sizeof(float[3]));
+    SCOPED_FREE float *light = memory_allocate(image_pixel_count(panorama), sizeof(float[3]));
     if (!light)
         return error_out_of_memory(error);
     const bool is_decoded = file.format->decode(&(decoding){&file, .error = error, .light = light});
     if (is_decoded)
         panorama_pack(panorama->pixels, light, 3, image_pixel_count(panorama));
-    free(light);
     return is_decoded;
 }
 

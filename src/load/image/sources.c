@@ -1,9 +1,9 @@
 #include "load/image/sources.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "math/color.h"
 #include "math/vector.h"
-#include "os/memory.h"
 
 // An image file
 
@@ -201,12 +201,9 @@ static bool decode_tile(image *tile, const texture_source *source, uint32_t widt
     const uint32_t native = texture_source_native_level(source, level);
     if (native == level)
         return source->decode(source, level, is_color, tile, error);
-    image larger = {0};
-    const bool is_decoded =
-        source->decode(source, native, is_color, &larger, error) &&
-        (image_reduce(tile, &larger, level - native, NULL, NULL) || error_out_of_memory(error));
-    image_free(&larger);
-    return is_decoded;
+    SCOPED(image_free) image larger = {0};
+    return source->decode(source, native, is_color, &larger, error) &&
+           (image_reduce(tile, &larger, level - native, NULL, NULL) || error_out_of_memory(error));
 }
 
 static bool decode_atlas(const texture_source *source, uint32_t level, bool is_color, image *image,
@@ -354,7 +351,7 @@ static bool decode_masked(const texture_source *source, uint32_t level, bool is_
     (void)level;
     const masked_source *masked = (const masked_source *)source;
     const size_t count = (size_t)source->width * source->height;
-    uint8_t *alphas = memory_allocate(count, 1);
+    SCOPED_FREE uint8_t *alphas = memory_allocate(count, 1);
     if (!alphas)
         return error_out_of_memory(error);
     bool is_decoded = decode_layer(image, &masked->mask, source, false, error);
@@ -375,7 +372,6 @@ static bool decode_masked(const texture_source *source, uint32_t level, bool is_
         image->pixels[i] =
             (uint32_t)alphas[i] << 24 |
             ((masked->color.source ? image->pixels[i] : masked->plain_color) & 0xffffff);
-    free(alphas);
     return is_decoded;
 }
 

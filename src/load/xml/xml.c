@@ -160,8 +160,13 @@ static void read_block(stream *stream)
     const block *current = &stream->current;
     block *next = &stream->next;
     memcpy(next->bytes, current->bytes + current->size, current->held_count);
-    const int64_t count = stream->input->read(
-        stream->input->context, next->bytes + current->held_count, stream->block_size);
+    const xml_input *input = stream->input;
+    char *room = next->bytes + current->held_count;
+    const size_t left = (size_t)MIN(stream->block_size, input->size - stream->read_size);
+    const int64_t count = input->read ? input->read(input->context, room, stream->block_size)
+                          : source_read(&input->reader->source, stream->read_size, room, left)
+                              ? (int64_t)left
+                              : -1;
     stream->cannot_read = count < 0;
     if (count < 0)
         return;
@@ -489,26 +494,27 @@ static bool read_blocks(stream *stream)
         if (!check_parser(stream) || !report_progress(stream))
             return false;
     }
-    return input->fail(input->context);
+    if (!input->read)
+        return source_fail(&input->reader->source, input->reader->error);
+    return input->fail && input->fail(input->context);
 }
 
 bool xml_read(const xml_input *input, const xml_rule *rules, void *context)
 {
-    assert(rules[0].name && input->read && input->fail);
+    assert(rules[0].name);
     stream stream = {.input = input,
                      .block_size = LOOKAHEAD + (size_t)MIN(BLOCK_SIZE, input->size),
                      .status = XML_STATUS_OK,
                      .rules = rules,
                      .last_match = rules,
                      .context = context};
-    stream.current.bytes = malloc(stream.block_size + LOOKAHEAD + 1);
-    stream.next.bytes = malloc(stream.block_size + LOOKAHEAD + 1);
-    const bool is_read = stream.current.bytes && stream.next.bytes
-                             ? read_blocks(&stream)
-                             : reader_out_of_memory(input->reader);
+    SCOPED_FREE char *blocks = memory_allocate(stream.block_size + LOOKAHEAD + 1, 2);
+    if (!blocks)
+        return reader_out_of_memory(input->reader);
+    stream.current.bytes = blocks;
+    stream.next.bytes = blocks + stream.block_size + LOOKAHEAD + 1;
+    const bool is_read = read_blocks(&stream);
     XML_ParserFree(stream.parser);
-    free(stream.current.bytes);
-    free(stream.next.bytes);
     LIST_FREE(stream.text);
     return is_read;
 }

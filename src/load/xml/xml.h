@@ -41,7 +41,8 @@ typedef struct xml_input {
     const char *name; // For messages, when the document is only a part of the reader's file.
     uint64_t size;    // In bytes.
     // Gives the count of bytes read, which is under `size` only at the end; or -1, after which
-    // `fail` sets the reader's error.
+    // `fail` sets the reader's error, unless `fail` is NULL and `read` has. With NULL for `read`,
+    // the document is the reader's source.
     int64_t (*read)(void *context, char *bytes, size_t size);
     bool (*fail)(void *context);
     void *context;

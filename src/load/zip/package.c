@@ -180,8 +180,9 @@ void entry_close(entry_stream *stream)
         zip_fclose(stream->file);
 }
 
-int64_t entry_read(entry_stream *stream, char *bytes, size_t size)
+int64_t entry_read(void *context, char *bytes, size_t size)
 {
+    entry_stream *stream = context;
     size_t total = 0;
     // libzip checks the CRC at the read that finds nothing left.
     for (zip_int64_t count = 1; count > 0 && total < size; total += (size_t)count) {
@@ -194,14 +195,15 @@ int64_t entry_read(entry_stream *stream, char *bytes, size_t size)
     return stream->offset <= stream->size ? (int64_t)total : -1;
 }
 
-bool entry_fail(const entry_stream *stream)
+bool entry_fail(void *context)
 {
+    const entry_stream *stream = context;
     return fail_in_entry(stream, zip_file_get_error(stream->file));
 }
 
 char *package_read_all(package *package, uint32_t entry, size_t *size)
 {
-    entry_stream stream;
+    SCOPED(entry_close) entry_stream stream;
     if (!entry_open(&stream, package, entry))
         return NULL;
     char *bytes = malloc(stream.size + 1);
@@ -209,11 +211,9 @@ char *package_read_all(package *package, uint32_t entry, size_t *size)
     if (count >= 0) {
         *size = (size_t)count;
         bytes[count] = 0;
-    } else {
-        bytes ? entry_fail(&stream) : reader_out_of_memory(package->reader);
-        free(bytes);
-        bytes = NULL;
+        return bytes;
     }
-    entry_close(&stream);
-    return bytes;
+    bytes ? entry_fail(&stream) : reader_out_of_memory(package->reader);
+    free(bytes);
+    return NULL;
 }

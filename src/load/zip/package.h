@@ -54,8 +54,9 @@ void entry_close(entry_stream *stream);
 
 // Returns how many bytes it read, which is under `size` only at the end. It may run on any thread,
 // and so a failure is only -1, which entry_fail() turns into the reader's error.
-int64_t entry_read(entry_stream *stream, char *bytes, size_t size);
-bool entry_fail(const entry_stream *stream);
+// Both take an entry_stream, and fit an xml_input.
+int64_t entry_read(void *context, char *bytes, size_t size);
+bool entry_fail(void *context);
 
 // A whole entry with a zero after it, which free() releases; or NULL and the reader's error.
 char *package_read_all(package *package, uint32_t entry, size_t *size);

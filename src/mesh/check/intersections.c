@@ -2,6 +2,8 @@
 // is nearly everywhere. A tree of the rest is then descended against itself, to pairs of triangles.
 #include "mesh/check/intersections.h"
 
+#include "base/arena.h"
+
 #include <assert.h>
 #include <stdatomic.h>
 
@@ -198,8 +200,8 @@ static bool list_suspects(index_list *suspects, bool *is_suspect, const mesh *me
     const uint32_t count = mesh->elements[TRIANGLES].count;
     grid grid = {.mesh = mesh, .topology = topology, .is_suspect = is_suspect};
     grid_lay_out(&grid, shells);
-    grid.cells = memory_zeroed(grid.cell_count, sizeof *grid.cells);
-    if (!grid.cells)
+    SCOPED_FREE void *cells = grid.cells = memory_zeroed(grid.cell_count, sizeof *grid.cells);
+    if (!cells)
         return false;
     pool_run_ranges(pool, count, JOB_SIZE, enter_triangles, &grid);
     const defect *defects = topology->defects;
@@ -213,7 +215,6 @@ static bool list_suspects(index_list *suspects, bool *is_suspect, const mesh *me
     const bool has_suspects = grid.is_given_up || grid.has_suspects;
     if (has_suspects)
         pool_run_ranges(pool, count, JOB_SIZE, mark_suspects, &grid);
-    free((void *)grid.cells);
     // A repeated face is reported as such, and its first copy stands for it here.
     for (size_t i = 0; i < topology->defect_count; i++)
         is_suspect[defects[i].triangle] &= defects[i].kind != DUPLICATE_FACE;
@@ -257,8 +258,9 @@ typedef struct search {
     const topology *topology;
     double depth;
     box_tree tree;
+    arena arena;
     fan *fans; // One for each of the tree's oriented boxes.
-    LIST_OF(node_pair) jobs;
+    ARENA_LIST(node_pair) jobs;
     _Atomic bool *is_crossed;
 } search;
 
@@ -503,7 +505,7 @@ static bool descend(search *search, node_pair *job, const box_node *a, const box
         a = larger;
     }
     if (!job && a->count <= PAIR_JOB_SIZE)
-        return LIST_ADD(search->jobs, (node_pair){.nodes = {a, b}});
+        return ARENA_ADD(&search->arena, search->jobs, (node_pair){.nodes = {a, b}});
     if (!a->children) {
         test_leaves(search, job, a, b);
         return true;
@@ -568,24 +570,20 @@ static bool add_up(intersections *result, const search *search)
 
 static bool test_suspects(intersections *result, search *search, pool *pool)
 {
-    search->fans = memory_allocate(search->tree.oriented_count, sizeof(fan));
-    search->is_crossed =
-        memory_zeroed(search->mesh->elements[TRIANGLES].count, sizeof *search->is_crossed);
-    bool is_done = search->fans && search->is_crossed;
-    if (is_done) {
-        pool_run_ranges(pool, search->tree.node_count, JOB_SIZE, find_fans, search);
-        is_done = descend(search, NULL, search->tree.nodes, search->tree.nodes);
-    }
-    if (is_done)
-        pool_run(pool, (uint32_t)search->jobs.count, run_job, search);
-    is_done = is_done && add_up(result, search);
+    search->fans = arena_allocate(&search->arena, search->tree.oriented_count, sizeof(fan));
+    search->is_crossed = arena_zeroed(&search->arena, search->mesh->elements[TRIANGLES].count,
+                                      sizeof *search->is_crossed);
+    if (search->arena.has_failed)
+        return false;
+    pool_run_ranges(pool, search->tree.node_count, JOB_SIZE, find_fans, search);
+    if (!descend(search, NULL, search->tree.nodes, search->tree.nodes))
+        return false;
+    pool_run(pool, (uint32_t)search->jobs.count, run_job, search);
+    const bool is_done = add_up(result, search);
     for (size_t i = 0; i < search->jobs.count; i++) {
         LIST_FREE(search->jobs.items[i].lines);
         LIST_FREE(search->jobs.items[i].contacts);
     }
-    LIST_FREE(search->jobs);
-    free(search->fans);
-    free((void *)search->is_crossed);
     return is_done;
 }
 
@@ -605,6 +603,7 @@ bool intersections_find(intersections *result, const mesh *mesh, const topology 
                                   (uint32_t)suspects.count, pool) &&
                   test_suspects(result, &search, pool);
     box_tree_free(&search.tree);
+    arena_free(&search.arena);
     LIST_FREE(suspects);
     return is_done;
 }

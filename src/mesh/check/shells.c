@@ -2,7 +2,7 @@
 // vertices. One that only pokes into another is so not taken for a cavity.
 #include "mesh/check/shells.h"
 
-#include "os/memory.h"
+#include "base/arena.h"
 
 #include <assert.h>
 
@@ -55,7 +55,7 @@ bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
 {
     *shells = (struct shells){.items = memory_zeroed(topology->shell_count, sizeof(shell)),
                               .of_triangle = topology->shell_of_triangle};
-    uint32_t *apexes = memory_zeroed(topology->shell_count, sizeof *apexes);
+    SCOPED_FREE uint32_t *apexes = memory_zeroed(topology->shell_count, sizeof *apexes);
     const bool has_memory = shells->items && apexes;
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
     for (uint32_t i = 0; has_memory && i < triangles->count;) {
@@ -81,7 +81,6 @@ bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
         shells->items[i].volume /= 6;
         shells->has_inward |= faces_inward(&shells->items[i]);
     }
-    free(apexes);
     return has_memory;
 }
 

@@ -1,13 +1,12 @@
 // Welds a mesh's corners, gathers its triangles' sides by edge, and judges each face and edge.
 #include "mesh/check/topology.h"
 
-#include "base/list.h"
+#include "base/arena.h"
 #include "base/sort.h"
 #include "math/vector.h"
 #include "mesh/box_tree.h"
 #include "mesh/disjoint_sets.h"
 #include "mesh/weld.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
@@ -131,33 +130,28 @@ static uint32_t list_crowded(uint32_t *firsts, const fine_grid *grid, _Atomic ui
 static uint32_t *weld_near(const mesh *mesh, double tolerance, pool *pool)
 {
     const uint32_t count = mesh->position_count;
-    fine_grid grid = {mesh, 1 / (TOLERANCES_PER_CELL * tolerance),
-                      memory_allocate(count, sizeof(float[3])), memory_zeroed(count, 1)};
-    _Atomic uint32_t *sets = sets_create(count);
-    uint32_t *indices = NULL;
-    if (grid.cells && grid.states && sets) {
-        const mesh_elements triangles = mesh->elements[TRIANGLES];
-        for (size_t i = 0; i < 3 * (size_t)triangles.count; i++)
-            grid.states[triangles.positions[i]] = APART;
-        pool_run_ranges(pool, count, JOB_SIZE, find_cells, &grid);
-        indices = weld_floats(grid.cells[0], 3, count, pool);
-    }
+    SCOPED_FREE float(*cells)[3] = memory_allocate(count, sizeof *cells);
+    SCOPED_FREE void *states = memory_zeroed(count, 1);
+    SCOPED_FREE _Atomic uint32_t *sets = sets_create(count);
+    if (!cells || !states || !sets)
+        return NULL;
+    fine_grid grid = {mesh, 1 / (TOLERANCES_PER_CELL * tolerance), cells, states};
+    const mesh_elements triangles = mesh->elements[TRIANGLES];
+    for (size_t i = 0; i < 3 * (size_t)triangles.count; i++)
+        grid.states[triangles.positions[i]] = APART;
+    pool_run_ranges(pool, count, JOB_SIZE, find_cells, &grid);
+    uint32_t *indices = weld_floats(cells[0], 3, count, pool);
     const uint32_t crowded_count = indices ? list_crowded(indices, &grid, sets) : 0;
-    box_tree tree = {0};
-    if (indices && (crowded_count == 0 ||
-                    box_tree_create(&tree, mesh, POINTS, indices, crowded_count, pool))) {
-        search search = {.tree = &tree, .sets = sets, .tolerance = tolerance};
-        pool_run_ranges(pool, crowded_count, JOB_SIZE, join_neighbours, &search);
-        for (uint32_t i = 0; i < count; i++)
-            indices[i] = sets_find(sets, i);
-    } else {
+    SCOPED(box_tree_free) box_tree tree = {0};
+    if (!indices || (crowded_count > 0 &&
+                     !box_tree_create(&tree, mesh, POINTS, indices, crowded_count, pool))) {
         free(indices);
-        indices = NULL;
+        return NULL;
     }
-    box_tree_free(&tree);
-    free((void *)sets);
-    free(grid.cells);
-    free(grid.states);
+    search search = {.tree = &tree, .sets = sets, .tolerance = tolerance};
+    pool_run_ranges(pool, crowded_count, JOB_SIZE, join_neighbours, &search);
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = sets_find(sets, i);
     return indices;
 }
 
@@ -273,10 +267,10 @@ static bool separate_bodies(examination *examination, const keyed_index *bodies,
     const mesh *mesh = examination->mesh;
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
     const uint32_t run_count = triangles->run_count;
-    keyed_index *unsorted = memory_copy(bodies, run_count, sizeof *bodies);
-    keyed_index *sorted = memory_allocate(run_count, sizeof *sorted);
+    SCOPED_FREE keyed_index *unsorted = memory_copy(bodies, run_count, sizeof *bodies);
+    SCOPED_FREE keyed_index *sorted = memory_allocate(run_count, sizeof *sorted);
     // For each place: one more than the last body to reach it, and that body's vertex there.
-    keyed_index *latest = memory_zeroed(mesh->position_count, sizeof *latest);
+    SCOPED_FREE keyed_index *latest = memory_zeroed(mesh->position_count, sizeof *latest);
     bool has_memory =
         unsorted && sorted && latest && sort_by_key(unsorted, sorted, run_count, pool);
     for (uint32_t i = 0; has_memory && i < run_count; i++) {
@@ -294,9 +288,6 @@ static bool separate_bodies(examination *examination, const keyed_index *bodies,
             examination->corners[corner] = latest[place].index;
         }
     }
-    free(unsorted);
-    free(sorted);
-    free(latest);
     return has_memory;
 }
 
@@ -405,8 +396,8 @@ static bool count_holes(topology *result, uint32_t vertex_count)
 {
     if (result->defect_counts[BOUNDARY_EDGE] == 0)
         return true;
-    bool *is_on_boundary = memory_zeroed(vertex_count, sizeof(bool));
-    _Atomic uint32_t *rims = sets_create(vertex_count);
+    SCOPED_FREE bool *is_on_boundary = memory_zeroed(vertex_count, sizeof(bool));
+    SCOPED_FREE _Atomic uint32_t *rims = sets_create(vertex_count);
     const bool has_memory = is_on_boundary && rims;
     for (size_t i = 0; has_memory && i < result->defect_count; i++) {
         const uint32_t *ends = result->defects[i].ends;
@@ -418,8 +409,6 @@ static bool count_holes(topology *result, uint32_t vertex_count)
         }
         result->hole_count -= sets_join(rims, ends[0], ends[1]);
     }
-    free(is_on_boundary);
-    free((void *)rims);
     return has_memory;
 }
 
@@ -444,8 +433,9 @@ static bool count_components(topology *result, uint32_t triangle_count, uint32_t
     result->component_count = result->shell_count;
     if (result->shell_count < 2)
         return true;
-    uint32_t *latest = memory_zeroed(vertex_count, sizeof *latest); // One more than a shell.
-    _Atomic uint32_t *components = sets_create(result->shell_count);
+    SCOPED_FREE uint32_t *latest =
+        memory_zeroed(vertex_count, sizeof *latest); // One more than a shell.
+    SCOPED_FREE _Atomic uint32_t *components = sets_create(result->shell_count);
     const bool has_memory = latest && components;
     for (size_t i = 0; has_memory && i < 3 * (size_t)triangle_count; i++) {
         const uint32_t shell = result->shell_of_triangle[i / 3];
@@ -456,8 +446,6 @@ static bool count_components(topology *result, uint32_t triangle_count, uint32_t
             result->component_count -= sets_join(components, *other - 1, shell);
         *other = shell + 1;
     }
-    free(latest);
-    free((void *)components);
     return has_memory;
 }
 
@@ -477,27 +465,24 @@ static bool examine_vertices(topology *result, examination *examination, pool *p
         examination->mesh->position_count + (uint32_t)examination->extra_places.count;
     const uint32_t face_jobs = job_count_for(triangle_count, JOB_SIZE);
     const uint32_t job_count = face_jobs + job_count_for(vertex_count, JOB_SIZE);
-    findings *all = examination->face_findings = memory_zeroed(job_count, sizeof *all);
+    SCOPED(arena_free) arena scratch = {0};
+    findings *all = examination->face_findings = arena_zeroed(&scratch, job_count, sizeof *all);
     edge_index *edges = &examination->edges;
-    *edges = (edge_index){examination->corners, memory_zeroed(vertex_count, sizeof *edges->heads),
-                          memory_allocate(triangle_count, 2 * sizeof *edges->links)};
-    examination->shells = sets_create(triangle_count);
-    bool is_done = all && edges->heads && edges->links && examination->shells;
-    if (is_done) {
-        examination->edge_findings = all + face_jobs;
-        pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, examination);
-        pool_run_ranges(pool, vertex_count, JOB_SIZE, examine_edges, examination);
-        is_done = add_up(result, all, job_count) && count_holes(result, vertex_count) &&
-                  number_shells(result, examination) &&
-                  count_components(result, triangle_count, vertex_count);
-        locate_defects(result, examination);
-    }
-    for (size_t job = 0; all && job < job_count; job++)
+    *edges = (edge_index){examination->corners,
+                          arena_zeroed(&scratch, vertex_count, sizeof *edges->heads),
+                          arena_allocate(&scratch, triangle_count, 2 * sizeof *edges->links)};
+    examination->shells = arena_keep(&scratch, (void *)sets_create(triangle_count));
+    if (scratch.has_failed)
+        return false;
+    examination->edge_findings = all + face_jobs;
+    pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, examination);
+    pool_run_ranges(pool, vertex_count, JOB_SIZE, examine_edges, examination);
+    const bool is_done = add_up(result, all, job_count) && count_holes(result, vertex_count) &&
+                         number_shells(result, examination) &&
+                         count_components(result, triangle_count, vertex_count);
+    locate_defects(result, examination);
+    for (size_t job = 0; job < job_count; job++)
         free(all[job].defects.items);
-    free(all);
-    free((void *)examination->shells);
-    free((void *)edges->heads);
-    free(edges->links);
     return is_done;
 }
 
@@ -528,7 +513,7 @@ static bool join_open_parts(keyed_index *bodies, const topology *topology,
     uint32_t part_count = 0;
     for (uint32_t run = 0; run < triangles->run_count; run++)
         part_count = MAX(part_count, bodies[run].key + 1);
-    bool *is_open = memory_zeroed(part_count, sizeof(bool));
+    SCOPED_FREE bool *is_open = memory_zeroed(part_count, sizeof(bool));
     if (!is_open)
         return false;
     for (uint32_t i = 0, run = 0; i < topology->defect_count; i++) {
@@ -540,7 +525,6 @@ static bool join_open_parts(keyed_index *bodies, const topology *topology,
     }
     for (uint32_t run = 0; run < triangles->run_count; run++)
         bodies[run].key = is_open[bodies[run].key] ? part_count : bodies[run].key;
-    free(is_open);
     return true;
 }
 
@@ -551,10 +535,10 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
     *result = (topology){0};
     if (triangles->count == 0)
         return true;
-    uint32_t *places = tolerance > 0
-                           ? weld_near(mesh, tolerance, pool)
-                           : weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
-    keyed_index *bodies = memory_allocate(triangles->run_count, sizeof *bodies);
+    SCOPED_FREE uint32_t *places =
+        tolerance > 0 ? weld_near(mesh, tolerance, pool)
+                      : weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+    SCOPED_FREE keyed_index *bodies = memory_allocate(triangles->run_count, sizeof *bodies);
     for (uint32_t run = 0; bodies && run < triangles->run_count; run++)
         bodies[run] = (keyed_index){triangles->runs[run].part, run};
     const examination examination = {.mesh = mesh, .places = places};
@@ -567,8 +551,6 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
         topology_free(result);
         is_done = examine_bodies(result, examination, bodies, &have_met, pool);
     }
-    free(places);
-    free(bodies);
     if (!is_done)
         topology_free(result);
     return is_done;

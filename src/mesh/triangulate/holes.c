@@ -3,8 +3,8 @@
 // place is the bridge's other end.
 #include "mesh/triangulate/triangulate.h"
 
+#include "base/arena.h"
 #include "mesh/triangulate/outline.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <string.h>
@@ -108,33 +108,30 @@ uint32_t holes_bridge(uint32_t *order, const vector *corners, const uint32_t *si
     uint32_t total = 0, count = 0, hole_count = 0;
     for (uint32_t i = 0; i < loop_count; i++)
         total += sizes[i];
-    point *points = memory_allocate(total, sizeof *points);
-    hole *holes = memory_allocate(loop_count, sizeof *holes);
-    if (points && holes) {
-        const vector area = loop_area(corners, sizes[0]);
-        for (uint32_t i = 0; i < total; i++) {
-            const point flat = point_flatten(vector_subtract(corners[i], corners[0]), area);
-            points[i] = isfinite(flat.x + flat.y) ? flat : (point){0, 0};
-        }
-        for (uint32_t i = 1, first = sizes[0]; i < loop_count; first += sizes[i++]) {
-            hole hole = {first, sizes[i], .right = -INFINITY,
-                         .is_clockwise =
-                             vector_dot(loop_area(corners + first, sizes[i]), area) < 0};
-            for (uint32_t k = 0; k < hole.size; k++)
-                if (points[first + k].x > hole.right) {
-                    hole.right = points[first + k].x;
-                    hole.rightmost = k;
-                }
-            if (hole.size >= 3)
-                holes[hole_count++] = hole;
-        }
-        qsort(holes, hole_count, sizeof *holes, compare_holes);
-        for (; count < sizes[0]; count++)
-            order[count] = count;
-        for (uint32_t i = 0; i < hole_count; i++)
-            count = join_hole(points, order, count, &holes[i]);
+    SCOPED_FREE point *points = memory_allocate(total, sizeof *points);
+    SCOPED_FREE hole *holes = memory_allocate(loop_count, sizeof *holes);
+    if (!points || !holes)
+        return 0;
+    const vector area = loop_area(corners, sizes[0]);
+    for (uint32_t i = 0; i < total; i++) {
+        const point flat = point_flatten(vector_subtract(corners[i], corners[0]), area);
+        points[i] = isfinite(flat.x + flat.y) ? flat : (point){0, 0};
     }
-    free(points);
-    free(holes);
+    for (uint32_t i = 1, first = sizes[0]; i < loop_count; first += sizes[i++]) {
+        hole hole = {first, sizes[i], .right = -INFINITY,
+                     .is_clockwise = vector_dot(loop_area(corners + first, sizes[i]), area) < 0};
+        for (uint32_t k = 0; k < hole.size; k++)
+            if (points[first + k].x > hole.right) {
+                hole.right = points[first + k].x;
+                hole.rightmost = k;
+            }
+        if (hole.size >= 3)
+            holes[hole_count++] = hole;
+    }
+    qsort(holes, hole_count, sizeof *holes, compare_holes);
+    for (; count < sizes[0]; count++)
+        order[count] = count;
+    for (uint32_t i = 0; i < hole_count; i++)
+        count = join_hole(points, order, count, &holes[i]);
     return count;
 }

@@ -6,7 +6,7 @@
 // No triangle that it cuts is turned over. So if they use up the outline, they also cover it.
 #include "mesh/triangulate/outline.h"
 
-#include "os/memory.h"
+#include "base/arena.h"
 
 #include <assert.h>
 #include <string.h>
@@ -278,25 +278,20 @@ cut_result sweep_cut(outline outline, outline_triangle *triangles)
     assert(outline.count >= 3);
     // At most every other corner begins a strip, and that adds at most two corners.
     const size_t count = outline.count;
-    corner *corners = memory_allocate(2 * count, sizeof *corners);
-    strip *strips = memory_allocate(count / 2, sizeof *strips);
-    event *events = memory_allocate(count, sizeof *events);
-    outline_triangle *cut = memory_allocate(2 * count, sizeof *cut);
-    cut_result result = CUT_OUT_OF_MEMORY;
-    if (corners && strips && events && cut) {
-        sweeper sweeper = {
-            .unused_strips = strips, .unused_corners = corners + count, .triangles = cut};
-        const uint32_t event_count = list_events(&sweeper, outline, corners, events);
-        bool is_simple = true;
-        for (uint32_t i = 0; is_simple && i < event_count; i++)
-            is_simple = sweep_corner(&sweeper, &corners[events[i].place]);
-        result = is_simple && sweeper.triangle_count == count - 2 ? CUT_DONE : CUT_GAVE_UP;
-    }
-    if (result == CUT_DONE)
-        memcpy(triangles, cut, (count - 2) * sizeof *cut);
-    free(corners);
-    free(strips);
-    free(events);
-    free(cut);
-    return result;
+    SCOPED_FREE corner *corners = memory_allocate(2 * count, sizeof *corners);
+    SCOPED_FREE strip *strips = memory_allocate(count / 2, sizeof *strips);
+    SCOPED_FREE event *events = memory_allocate(count, sizeof *events);
+    SCOPED_FREE outline_triangle *cut = memory_allocate(2 * count, sizeof *cut);
+    if (!corners || !strips || !events || !cut)
+        return CUT_OUT_OF_MEMORY;
+    sweeper sweeper = {
+        .unused_strips = strips, .unused_corners = corners + count, .triangles = cut};
+    const uint32_t event_count = list_events(&sweeper, outline, corners, events);
+    for (uint32_t i = 0; i < event_count; i++)
+        if (!sweep_corner(&sweeper, &corners[events[i].place]))
+            return CUT_GAVE_UP;
+    if (sweeper.triangle_count != count - 2)
+        return CUT_GAVE_UP;
+    memcpy(triangles, cut, (count - 2) * sizeof *cut);
+    return CUT_DONE;
 }

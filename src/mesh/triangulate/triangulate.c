@@ -1,7 +1,7 @@
 #include "mesh/triangulate/triangulate.h"
 
+#include "base/arena.h"
 #include "mesh/triangulate/outline.h"
-#include "os/memory.h"
 
 #include <stdatomic.h>
 
@@ -119,25 +119,21 @@ static uint8_t diagonals_of(outline_triangle triangle, uint32_t outline_count)
 static cut_result cut_polygon(mesh *mesh, size_t first, uint32_t count, vector area)
 {
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    point *points = malloc((count + 2) * sizeof *points);
-    outline_triangle *cut = malloc(count * sizeof *cut);
-    uint32_t *scratch = malloc((count + 2) * sizeof *scratch);
-    cut_result result = CUT_OUT_OF_MEMORY;
-    if (points && cut && scratch) {
-        flatten(mesh, &triangles->positions[3 * first], count + 2, area, points);
-        result = cut_outline((outline){points, count + 2}, cut);
-    }
-    if (result != CUT_OUT_OF_MEMORY) {
-        uint32_t *const arrays[] = {triangles->positions, triangles->normals, triangles->texcoords};
-        for (size_t i = 0; i < COUNT_OF(arrays); i++)
-            if (arrays[i])
-                rearrange(&arrays[i][3 * first], cut, count, scratch);
-        for (size_t i = 0; i < count; i++)
-            mesh->diagonals[first + i] = diagonals_of(cut[i], count + 2);
-    }
-    free(points);
-    free(cut);
-    free(scratch);
+    SCOPED_FREE point *points = malloc((count + 2) * sizeof *points);
+    SCOPED_FREE outline_triangle *cut = malloc(count * sizeof *cut);
+    SCOPED_FREE uint32_t *scratch = malloc((count + 2) * sizeof *scratch);
+    if (!points || !cut || !scratch)
+        return CUT_OUT_OF_MEMORY;
+    flatten(mesh, &triangles->positions[3 * first], count + 2, area, points);
+    const cut_result result = cut_outline((outline){points, count + 2}, cut);
+    if (result == CUT_OUT_OF_MEMORY)
+        return result;
+    uint32_t *const arrays[] = {triangles->positions, triangles->normals, triangles->texcoords};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        if (arrays[i])
+            rearrange(&arrays[i][3 * first], cut, count, scratch);
+    for (size_t i = 0; i < count; i++)
+        mesh->diagonals[first + i] = diagonals_of(cut[i], count + 2);
     return result;
 }
 
