@@ -1,6 +1,5 @@
-#include "load/arrays.h"
+#include "load/load.h"
 
-#include "load/finish.h"
 #include "load/image/textures.h"
 #include "math/color.h"
 #include "mesh/split.h"

@@ -5,43 +5,45 @@
 #include "model/geometry.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 // Parts and materials
 
-bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
-                      size_t object_length)
+bool reader_add_group(reader *reader, const char *name, const char *object)
 {
     metadata *metadata = &reader->scene->metadata;
-    return (string_list_add(&metadata->part_names, name, length) &&
-            string_list_add(&metadata->part_objects, object, object_length)) ||
+    return (string_list_add(&metadata->part_names, name, strlen(name)) &&
+            string_list_add(&metadata->part_objects, object, strlen(object))) ||
            reader_out_of_memory(reader);
 }
 
-bool reader_add_part(reader *reader, const char *name, size_t length)
+bool reader_add_part(reader *reader, const char *name)
 {
-    return reader_add_group(reader, name, length, name, length);
+    return reader_add_group(reader, name, name);
 }
 
 bool reader_add_default_part(reader *reader)
 {
     const char *name = path_file_name(reader->source.path);
-    return reader_add_part(reader, name, (size_t)(path_extension(name) - name));
+    char stem[PATH_SIZE];
+    snprintf(stem, sizeof stem, "%.*s", (int)(path_extension(name) - name), name);
+    return reader_add_part(reader, stem);
 }
 
-bool reader_add_material(reader *reader, const char *name, size_t length, material material)
+bool reader_add_material(reader *reader, const char *name, material material)
 {
     metadata *metadata = &reader->scene->metadata;
     const size_t count = metadata->material_names.count;
     if (!ITEMS_RESERVE(metadata->materials, reader->material_capacity, count + 1))
         return reader_out_of_memory(reader);
     metadata->materials[count] = material;
-    return string_list_add(&metadata->material_names, name, length) || reader_out_of_memory(reader);
+    return string_list_add(&metadata->material_names, name, strlen(name)) ||
+           reader_out_of_memory(reader);
 }
 
 bool reader_add_default_material(reader *reader)
 {
-    return reader_add_material(reader, DEFAULT_MATERIAL_NAME, strlen(DEFAULT_MATERIAL_NAME),
-                               material_colorless());
+    return reader_add_material(reader, DEFAULT_MATERIAL_NAME, material_colorless());
 }
 
 // Repairing a mesh
@@ -69,7 +71,7 @@ static bool drop_unusable_elements(reader *reader)
         const uint32_t count =
             filter_elements(mesh, kind, reader->smoothing_groups, is_usable_position, mesh);
         if (count)
-            reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
+            READER_WARN(reader, TUMBLE_WARNING_BAD_GEOMETRY,
                         "skipped %u %s%s with a position that is not a number or is past %g", count,
                         names[kind], count == 1 ? "" : "s", MESH_MAX_COORDINATE);
     }
@@ -80,7 +82,7 @@ static void warn_of_crossed_polygons(reader *reader)
 {
     const uint32_t count = reader->mesh->crossed_polygon_count;
     if (count)
-        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_BAD_GEOMETRY,
                     "%u %s; drawn as triangles that may stray outside the outline", count,
                     count == 1 ? "polygon crosses itself" : "polygons cross themselves");
 }

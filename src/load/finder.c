@@ -1,6 +1,6 @@
 #include "load/finder.h"
 
-#include "base/name_table.h"
+#include "base/key_table.h"
 #include "base/text.h"
 #include "load/source.h"
 #include "os/thread.h"
@@ -12,13 +12,14 @@
 // The listings of folders, indexed by names that ignore letter case.
 struct tumble_folder_cache {
     mutex mutex;
-    name_table folders;  // The folders that have been listed.
-    name_table keys;     // See make_key().
-    string_list entries; // For each key, the name as the folder spells it; empty if ambiguous.
-    bool is_out_of_memory;
+    arena *arena, own_arena; // A cache that belongs to one finder is in that finder's arena.
+    key_table folders;       // The folders that have been listed.
+    key_table keys;          // From what make_key() writes to a place in `entries`.
+    ARENA_LIST(const char *) entries; // Names as their folders spell them; empty if ambiguous.
 };
 
 struct finder {
+    arena *arena;
     const tumble_load_options *options;
     const char *model;
     char link_target[PATH_SIZE]; // The model's real path if that is in another folder; or empty.
@@ -27,7 +28,6 @@ struct finder {
     char not_found[512];
     tumble_folder_cache *cache; // The options' cache, or `own_cache`.
     tumble_folder_cache own_cache;
-    bool is_out_of_memory;
 };
 
 // One call of finder_find().
@@ -174,25 +174,23 @@ static bool remember_entry(void *context, const char *name, size_t length)
 {
     const listing *listing = context;
     tumble_folder_cache *cache = listing->cache;
-    for (key_kind kind = KEY_FOLDED; kind <= KEY_LOOKALIKE; kind++) {
+    const char *copy = arena_text(cache->arena, name, length);
+    for (key_kind kind = KEY_FOLDED; copy && kind <= KEY_LOOKALIKE; kind++) {
         char key[PATH_SIZE];
         if (!make_key(key, kind, listing->folder, name, length))
             continue;
-        const uint32_t number = name_table_add(&cache->keys, key);
-        if (number == NO_NAME ||
-            (number == cache->entries.count && !string_list_add(&cache->entries, name, length)))
+        const uint32_t count = (uint32_t)cache->entries.count,
+                       number = key_table_add(cache->arena, &cache->keys, text_key(0, key), count);
+        if (number >= count && !ARENA_ADD(cache->arena, cache->entries, copy))
             return false;
-        char **known = &cache->entries.items[number];
-        const int order = strncmp(name, *known, length);
-        if (kind == KEY_LOOKALIKE && order != 0) {
-            **known = '\0';
-        } else if (order < 0) {
-            free(*known);
-            if (!(*known = strndup(name, length)))
-                return false;
-        }
+        const char **known = &cache->entries.items[number];
+        const int order = strcmp(copy, *known);
+        if (kind == KEY_LOOKALIKE && order != 0)
+            *known = "";
+        else if (order < 0)
+            *known = copy;
     }
-    return true;
+    return copy;
 }
 
 // Appends to the folder `path` the name in that folder that differs only in its spelling.
@@ -202,20 +200,19 @@ static bool append_respelled(const search *search, char path[PATH_SIZE], const c
     finder *finder = search->finder;
     tumble_folder_cache *cache = finder->cache;
     mutex_lock(&cache->mutex);
+    const uint32_t count = cache->folders.count;
+    if (key_table_add(cache->arena, &cache->folders, text_key(0, path), count) == count)
+        source_list(path, finder->options, remember_entry, &(listing){cache, path});
     // A listing that ran out of memory leaves the tables out of step for good.
-    if (!cache->is_out_of_memory && name_table_find(&cache->folders, path) == NO_NAME)
-        cache->is_out_of_memory =
-            name_table_add(&cache->folders, path) == NO_NAME ||
-            !source_list(path, finder->options, remember_entry, &(listing){cache, path});
-    finder->is_out_of_memory |= cache->is_out_of_memory;
+    finder->arena->has_failed |= cache->arena->has_failed;
     const key_kind last = search->kind == FIND_LOOKALIKE_IMAGE ? KEY_LOOKALIKE : KEY_FOLDED;
-    uint32_t number = NO_NAME;
-    for (key_kind kind = KEY_FOLDED; kind <= last && number == NO_NAME; kind++) {
+    uint32_t number = NO_VALUE;
+    for (key_kind kind = KEY_FOLDED; kind <= last && number == NO_VALUE; kind++) {
         char key[PATH_SIZE];
-        if (!cache->is_out_of_memory && make_key(key, kind, path, name, length))
-            number = name_table_find(&cache->keys, key);
+        if (!cache->arena->has_failed && make_key(key, kind, path, name, length))
+            number = key_table_find(&cache->keys, text_key(0, key));
     }
-    const char *entry = number == NO_NAME ? "" : cache->entries.items[number];
+    const char *entry = number == NO_VALUE ? "" : cache->entries.items[number];
     const bool is_found = *entry && path_append(path, entry, strlen(entry));
     mutex_unlock(&cache->mutex);
     return is_found;
@@ -225,21 +222,14 @@ tumble_folder_cache *tumble_folder_cache_create(void)
 {
     tumble_folder_cache *cache = memory_allocate(1, sizeof *cache);
     if (cache)
-        *cache = (tumble_folder_cache){.mutex = MUTEX_INITIALIZER};
+        *cache = (tumble_folder_cache){MUTEX_INITIALIZER, .arena = &cache->own_arena};
     return cache;
-}
-
-static void free_listings(tumble_folder_cache *cache)
-{
-    name_table_free(&cache->folders);
-    name_table_free(&cache->keys);
-    string_list_free(&cache->entries);
 }
 
 void tumble_folder_cache_destroy(tumble_folder_cache *cache)
 {
     if (cache)
-        free_listings(cache);
+        arena_free(cache->arena);
     free(cache);
 }
 
@@ -399,12 +389,13 @@ bool finder_find(finder *finder, file_search kind, const char *name, const char 
            search.has_non_file;
 }
 
-finder *finder_create(const char *model_path, const tumble_load_options *options)
+finder *finder_create(arena *arena, const char *model_path, const tumble_load_options *options)
 {
-    finder *finder = memory_allocate(1, sizeof *finder);
+    finder *finder = arena_allocate(arena, 1, sizeof *finder);
     if (!finder)
         return NULL;
-    *finder = (struct finder){options, model_path, .own_cache.mutex = MUTEX_INITIALIZER};
+    *finder = (struct finder){arena, options, model_path,
+                              .own_cache = {MUTEX_INITIALIZER, .arena = arena}};
     const bool is_on_disk = !options->memory_files;
     finder->cache =
         is_on_disk && options->folder_cache ? options->folder_cache : &finder->own_cache;
@@ -419,19 +410,7 @@ finder *finder_create(const char *model_path, const tumble_load_options *options
     return finder;
 }
 
-void finder_destroy(finder *finder)
-{
-    if (finder)
-        free_listings(&finder->own_cache);
-    free(finder);
-}
-
 const char *finder_not_found(const finder *finder)
 {
     return finder->not_found;
-}
-
-bool finder_is_out_of_memory(const finder *finder)
-{
-    return finder->is_out_of_memory;
 }

@@ -5,6 +5,7 @@
 // docs/formats.md has the order of the search, and docs/usage.md the rule of confinement.
 #pragma once
 
+#include "base/arena.h"
 #include "os/path.h"
 
 #include <tumble/model.h>
@@ -18,9 +19,8 @@ typedef enum file_search {
     FIND_LOOKALIKE_IMAGE, // Also accepts a folder's only name that differs in no ASCII character.
 } file_search;
 
-// The finder borrows both arguments. Returns NULL when out of memory.
-finder *finder_create(const char *model_path, const tumble_load_options *options);
-void finder_destroy(finder *finder);
+// The finder borrows the path and the options. It is in the arena, which a search may make fail.
+finder *finder_create(arena *arena, const char *model_path, const tumble_load_options *options);
 
 // Looks for `name`, which the file at `named_in` gives, and writes the result to `path`. When no
 // regular file has the name, the result may be a folder, a pipe or a device, which source_open()
@@ -31,9 +31,6 @@ bool finder_find(finder *finder, file_search search, const char *name, const cha
 // Returns the words that follow the name of a file that was not found: "was not found in ...". They
 // are the same whether or not a forbidden file has that name, and last as long as the finder.
 const char *finder_not_found(const finder *finder);
-
-// Tells whether a search has failed for want of memory. The load checks this after every reader.
-bool finder_is_out_of_memory(const finder *finder);
 
 // Evens out, in place, what exporters and file systems change in a name: letter case, the
 // composition of accents, and blanks against underscores.

@@ -1,5 +1,4 @@
-#include "load/finish.h"
-
+// What follows every reader, to make its scene fit to be built into a model.
 #include "load/rigging.h"
 
 #include <assert.h>
@@ -60,14 +59,13 @@ static bool make_skeleton_mesh(reader *reader, uint32_t count)
 
 static bool show_skeleton(reader *reader)
 {
-    static const char name[] = "skeleton";
     const scene *scene = reader->scene;
     const uint32_t count = (uint32_t)scene->rig.bones.count;
     deformer deformer = {.first_joint = (uint32_t)scene->rig.joints.count,
                          .joint_count = 2 * count};
     instance instance = {.first_part = (uint32_t)scene->metadata.part_names.count};
     if (!make_skeleton_mesh(reader, count) || !reader_add_mesh(reader, &deformer.mesh) ||
-        !reader_add_default_material(reader) || !reader_add_part(reader, name, sizeof name - 1) ||
+        !reader_add_default_material(reader) || !reader_add_part(reader, "skeleton") ||
         !reader_add_deformer(reader, deformer, &instance.deformer))
         return false;
     instance.mesh = deformer.mesh;
@@ -132,7 +130,7 @@ static bool drop_unusable_instances(reader *reader)
         if (is_usable(scene, &instance, in_scene))
             scene->instances[kept++] = instance;
         else
-            reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
+            READER_WARN(reader, TUMBLE_WARNING_BAD_GEOMETRY,
                         "the transform of '%.300s' is not a number or is huge; skipped it",
                         scene->metadata.part_names.items[instance.first_part]);
     }

@@ -2,10 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "load/finish.h"
-#include "load/gltf/gltf.h"
 #include "load/image/decode.h"
-#include "load/reader.h"
+#include "load/importer.h"
 #include "load/splats/splats.h"
 #include "load/stl/stl.h"
 
@@ -314,16 +312,16 @@ char *load_whole_text(const char *path, tumble_error *error)
 bool load_image_size(const char *name, const char *named_in, const tumble_load_options *options,
                      uint32_t *width, uint32_t *height)
 {
-    finder *finder = finder_create(named_in, options);
-    char path[PATH_SIZE], *bytes = NULL;
+    SCOPED(arena_free) arena arena = {0};
+    finder *finder = finder_create(&arena, named_in, options);
+    char path[PATH_SIZE];
     size_t size;
-    if (finder && finder_find(finder, FIND_IMAGE, name, named_in, path))
-        bytes = source_read_all(path, options, false, &size, NULL);
-    finder_destroy(finder);
+    SCOPED_FREE char *bytes = finder && finder_find(finder, FIND_IMAGE, name, named_in, path)
+                                  ? source_read_all(path, options, false, &size, NULL)
+                                  : NULL;
     image_file header = {0};
     const bool is_image =
         bytes && image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, NULL);
-    free(bytes);
     *width = header.width;
     *height = header.height;
     return is_image;
@@ -332,16 +330,14 @@ bool load_image_size(const char *name, const char *named_in, const tumble_load_o
 void load_find_missing_images(const string_list *searches, size_t limit,
                               const tumble_load_options *options, string_list *found)
 {
+    SCOPED(arena_free) arena arena = {0};
     finder *finder = NULL;
     for (size_t i = 0; i < limit && 3 * i + 2 < searches->count; i++) {
         char *const *search = searches->items + 3 * i, path[PATH_SIZE];
-        if (i == 0 || strcmp(search[0], search[-3]) != 0) {
-            finder_destroy(finder);
-            finder = finder_create(search[0], options);
-        }
+        if (i == 0 || strcmp(search[0], search[-3]) != 0)
+            finder = finder_create(&arena, search[0], options);
         if (finder && finder_find(finder, FIND_IMAGE, search[2], search[1], path) &&
             !string_list_add(found, path, strlen(path)))
             break;
     }
-    finder_destroy(finder);
 }

@@ -203,12 +203,11 @@ static bool receive_text(conversation *talk, message_header header)
     case MESSAGE_WARNING:
         if (!*talk->clue)
             snprintf(talk->clue, sizeof talk->clue, "; it %.600s", text);
-        reader_warn(reader, MIN(header.detail, TUMBLE_WARNING_CONVERTED), reader->source.path, 0,
-                    "%.600s", text);
+        READER_WARN(reader, MIN(header.detail, TUMBLE_WARNING_CONVERTED), "%.600s", text);
         return true;
     case MESSAGE_LACK:
-        reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, reader->source.path, 0,
-                    "'%.200s' %s; it is left out", text, finder_not_found(reader->finder));
+        READER_WARN(reader, TUMBLE_WARNING_MISSING_FILE, "'%.200s' %s; it is left out", text,
+                    finder_not_found(reader->finder));
         return true;
     case MESSAGE_FAILURE:
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.600s%s", text, talk->clue);

@@ -3,16 +3,9 @@
 
 #include "base/error.h"
 #include "base/sort.h"
-#include "load/arrays.h"
-#include "load/finish.h"
-#include "load/formats.h"
 #include "load/splats/splats.h"
-#include "load/spread.h"
 #include "load/zip/archive.h"
 #include "math/color.h"
-#include "model/model.h"
-#include "model/scene.h"
-#include "os/memory.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -32,33 +25,24 @@ typedef struct load_inputs {
 
 // Reading one file
 
-// Replaces the options' memory files, if it has any, with a sorted copy that the caller frees.
-// Returns false when out of memory.
-static bool sort_memory_files(tumble_load_options *options)
+// Replaces the options' memory files, if it has any, with a sorted copy in the arena.
+static bool sort_memory_files(arena *arena, tumble_load_options *options)
 {
     if (!options->memory_files)
         return true;
-    tumble_memory_file *files =
-        memory_copy(options->memory_files, options->memory_file_count, sizeof *files);
-    if (!files || !source_sort_memory_files(files, &options->memory_file_count)) {
-        free(files);
-        return false;
-    }
+    tumble_memory_file *files = arena_keep(
+        arena, memory_copy(options->memory_files, options->memory_file_count, sizeof *files));
     options->memory_files = files;
-    return true;
+    return files && source_sort_memory_files(files, &options->memory_file_count);
 }
 
 static bool read_source(reader *reader)
 {
     const char *path = reader->source.path;
-    reader->finder = finder_create(path, reader->options);
-    if (!reader->finder)
-        return reader_out_of_memory(reader);
-    bool is_read = reader_add_source_path(reader, path) && format_read(reader);
-    if (finder_is_out_of_memory(reader->finder) || reader->arena->has_failed)
-        is_read = reader_out_of_memory(reader);
-    finder_destroy(reader->finder);
-    return is_read;
+    reader->finder = finder_create(reader->arena, path, reader->options);
+    const bool is_read =
+        reader->finder && reader_add_source_path(reader, path) && format_read(reader);
+    return reader->arena->has_failed ? reader_out_of_memory(reader) : is_read;
 }
 
 #ifdef HAVE_ZIP
@@ -70,13 +54,12 @@ static bool read_unpacked(reader *reader, const archive *archive)
     tumble_load_options options = *own;
     options.memory_files = archive->files.items;
     options.memory_file_count = archive->files.count;
-    if (!sort_memory_files(&options))
+    if (!sort_memory_files(reader->arena, &options))
         return reader_out_of_memory(reader);
     reader->options = &options;
     source_close(&reader->source);
     const bool is_read = source_open(&reader->source, archive->model, &options, reader->error) &&
                          read_source(reader);
-    free((void *)options.memory_files);
     reader->options = own;
     reader->source.path = path;
     string_list_free(&reader->scene->metadata.source_paths);
@@ -370,12 +353,11 @@ static void color_colorless_materials(metadata *metadata, uint32_t color)
 static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_options *options,
                         pool *pool, size_t chunk_size, tumble_error *error)
 {
-    scene *scenes = memory_zeroed(inputs.count, sizeof *scenes);
+    SCOPED(arena_free) arena shared = {0};
+    scene *scenes = arena_zeroed(&shared, inputs.count, sizeof *scenes);
     tumble_load_options sorted = *options;
-    if (!scenes || !sort_memory_files(&sorted)) {
-        free(scenes);
+    if (!scenes || !sort_memory_files(&shared, &sorted))
         return error_out_of_memory(error);
-    }
     tumble_error cause = {0};
     file_frame common_frame = {0};
     bool is_read = true;
@@ -410,8 +392,6 @@ static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_opt
         *error = cause;
     for (size_t i = 0; i < inputs.count; i++)
         scene_free(&scenes[i]);
-    free(scenes);
-    free((void *)sorted.memory_files);
     return is_read;
 }
 

@@ -278,7 +278,7 @@ bool mesh_builder_finish(mesh_builder *builder)
     mesh *mesh = reader->mesh;
     assert(!mesh->positions && !reader->smoothing_groups);
     if (builder->skipped_count)
-        reader_warn(reader, TUMBLE_WARNING_BAD_INDEX, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_BAD_INDEX,
                     "skipped %zu of the faces of '%s', which name a vertex that does not exist",
                     builder->skipped_count, builder->name);
     // Concave polygons are cut last, since that reorders the corners.

@@ -137,8 +137,8 @@ bool reader_forgive(reader *reader, const char *consequence)
         return false;
     // The warning will start with the path, as the message does.
     const size_t skipped = strnlen(error->message, strlen(reader->source.path) + 2);
-    reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, reader->source.path, 0, "%.600s; %s",
-                error->message + skipped, consequence);
+    READER_WARN(reader, TUMBLE_WARNING_UNREADABLE_FILE, "%.600s; %s", error->message + skipped,
+                consequence);
     *error = (tumble_error){0};
     return true;
 }

@@ -10,7 +10,7 @@
 //
 // A reader keeps the file's own numbers, and must keep every index in range. It may leave the rest
 // to the functions here, which drop what cannot be drawn and generate the missing normals, and to
-// finish.h. Textures are in image/textures.h, and skins and clips in rigging.h.
+// reader_finish(). Textures are in image/textures.h, and skins and clips in rigging.h.
 //
 // Only the loading thread may call these functions, but see reader_helper(). Each function that
 // returns false has set the reader's error, or has found the arena failed.
@@ -87,6 +87,10 @@ char *reader_read_whole(reader *reader, bool is_text, size_t *size);
 void reader_warn(reader *reader, tumble_warning_code code, const char *path, uint64_t line,
                  const char *format, ...) __attribute__((format(printf, 5, 6)));
 
+// The same for the source as a whole.
+#define READER_WARN(reader, code, ...)                                                             \
+    reader_warn(reader, code, (reader)->source.path, 0, __VA_ARGS__)
+
 // Appends the counts of the warnings that were not kept. False is out of memory.
 bool reader_finish_warnings(reader *reader);
 
@@ -118,13 +122,12 @@ bool reader_ignore(reader *reader, const char *what);
 
 // Parts and materials, which are numbered from 0 in the order of these calls
 
-bool reader_add_part(reader *reader, const char *name, size_t length);
+bool reader_add_part(reader *reader, const char *name);
 // Adds a part that is a group within a named object, as in OBJ.
-bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
-                      size_t object_length);
+bool reader_add_group(reader *reader, const char *name, const char *object);
 // Adds a part that is named after the file.
 bool reader_add_default_part(reader *reader);
-bool reader_add_material(reader *reader, const char *name, size_t length, material material);
+bool reader_add_material(reader *reader, const char *name, material material);
 // Adds the colourless material, for surfaces that the file gives none.
 bool reader_add_default_material(reader *reader);
 
@@ -162,8 +165,18 @@ bool reader_place_mesh(reader *reader, affine transform, uint32_t first_part);
 // material.
 bool reader_add_only_mesh(reader *reader);
 
-// The readers, each in its format's folder. glTF's and STL's have headers of their own.
+// Follows every reader. Lists the skeleton's bones, converts the unit, applies the options'
+// transform, drops the instances that cannot be drawn, and completes the warnings. Fails if nothing
+// is left to draw.
+bool reader_finish(reader *reader);
 
+// The readers, each in its format's folder. STL's and the splats' have headers of their own.
+
+struct importer;
+
+bool gltf_read(reader *reader);
+// Has the importer convert the reader's source, and reads the GLB that results.
+bool gltf_read_imported(reader *reader, const struct importer *importer);
 bool obj_read(reader *reader);
 bool fbx_read(reader *reader);
 bool collada_read(reader *reader);

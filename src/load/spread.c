@@ -1,4 +1,4 @@
-#include "load/spread.h"
+#include "load/load.h"
 
 #include "math/bounds.h"
 

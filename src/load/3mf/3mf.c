@@ -480,14 +480,14 @@ static bool add_part(const assembler *assembler, const visit *visit, const char 
         volume_name = "negative part";
     if (!visit->name && !volume_name && assembler->visits.count == 1)
         return reader_add_default_part(reader);
-    char own[32], name[2 * NAME_LENGTH + 2];
+    char own[32], item[NAME_LENGTH + 1], name[2 * NAME_LENGTH + 2];
     snprintf(own, sizeof own, "object %u", (uint32_t)visit->variant.object->key);
-    const char *item = visit->item_name ? visit->item_name : own;
+    snprintf(item, sizeof item, "%s", visit->item_name ? visit->item_name : own);
     if (volume_name)
-        snprintf(name, sizeof name, "%.*s/%.*s", NAME_LENGTH, item, NAME_LENGTH, volume_name);
+        snprintf(name, sizeof name, "%s/%.*s", item, NAME_LENGTH, volume_name);
     else
         snprintf(name, sizeof name, "%.*s", NAME_LENGTH, visit->name ? visit->name : own);
-    return reader_add_group(reader, name, strlen(name), item, strnlen(item, NAME_LENGTH));
+    return reader_add_group(reader, name, item);
 }
 
 static bool add_parts(const assembler *assembler, const visit *visit)

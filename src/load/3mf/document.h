@@ -166,8 +166,7 @@ void document_keep(document *document, const char *text, const char **kept);
 // An object's paints must be added one after another.
 void document_add_paint(document *document, object *object, paint paint, const char *code);
 
-#define WARN(document, code, ...)                                                                  \
-    reader_warn((document)->reader, code, (document)->reader->source.path, 0, __VA_ARGS__)
+#define WARN(document, ...) READER_WARN((document)->reader, __VA_ARGS__)
 
 // Converts "#RRGGBB" or "#RRGGBBAA" to 0xAARRGGBB. Any other text gives `fallback`.
 uint32_t parse_hex_color(const char *text, uint32_t fallback);

@@ -168,7 +168,7 @@ static bool palette_color(palette *palette, const void *identity, const char *na
     material material = material_default();
     color_unpack(material.base_color, color);
     material.opacity = color_alpha(color);
-    return reader_add_material(palette->document->reader, name, strlen(name), material);
+    return reader_add_material(palette->document->reader, name, material);
 }
 
 uint32_t filament_or_first(const document *document, uint32_t filament)
@@ -197,8 +197,7 @@ bool palette_ghost(palette *palette, uint32_t *material)
 bool palette_add_painting(palette *palette, uint32_t *material)
 {
     return is_new_material(palette, text_key(palette->materials.count, "painting"), material) &&
-           reader_add_material(palette->document->reader, "painting", strlen("painting"),
-                               material_default());
+           reader_add_material(palette->document->reader, "painting", material_default());
 }
 
 // Makes the image the request's, and gives the pixels to the arena.
@@ -333,7 +332,7 @@ static bool add_textured_material(palette *palette, const layer_sources *sources
     if (request.bytes)
         ARENA_ADD(document->arena, palette->requests, request);
     const char *name = path_file_name(texture->path);
-    return reader_add_material(document->reader, name, strlen(name), material);
+    return reader_add_material(document->reader, name, material);
 }
 
 static bool palette_textured(palette *palette, const layer_sources *sources, uint32_t *material)

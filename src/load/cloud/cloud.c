@@ -282,7 +282,7 @@ static bool check_record_count(reader *reader, uint64_t claimed, uint64_t size,
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "the header claims %" PRIu64 " points, but the file holds %" PRIu64,
                            claimed, held);
-    reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, 0,
+    READER_WARN(reader, TUMBLE_WARNING_TRUNCATED,
                 "the header claims %" PRIu64 " points; the %" PRIu64 " that follow it are shown",
                 claimed, held);
     return true;

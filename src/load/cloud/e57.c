@@ -500,8 +500,7 @@ static bool place_scan(reader *reader, const scan *scan)
                               .run_count = 1};
     if (!points->runs || (points->count < LEAST_CLOUD_POINTS && !mesh_index_points(mesh)))
         return reader_out_of_memory(reader);
-    return reader_add_part(reader, name, strlen(name)) &&
-           reader_place_mesh(reader, pose_of(scan), part);
+    return reader_add_part(reader, name) && reader_place_mesh(reader, pose_of(scan), part);
 }
 
 static bool read_scan(e57_file *file, const scan *scan)
@@ -543,7 +542,7 @@ static bool read_scans(e57_file *file)
         if (first[i].record_count > 0 && !read_scan(file, &first[i]))
             return false;
     if (file->window.has_bad_checksum)
-        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_BAD_GEOMETRY,
                     "fails its own checksums, so some points may be wrong");
     return reader_add_default_material(reader) &&
            (!file->has_images || reader_ignore(reader, "photographs"));

@@ -412,7 +412,7 @@ static void project_degrees(reader *reader, tumble_bounds bounds, double height_
         position[2] *= height_scale;
     }
     reader->scene->metadata.frame.unit = TUMBLE_UNIT_METER;
-    reader_warn(reader, TUMBLE_WARNING_CONVERTED, reader->source.path, 0,
+    READER_WARN(reader, TUMBLE_WARNING_CONVERTED,
                 "x and y are degrees; they are drawn in metres east and north of longitude %.7f, "
                 "latitude %.7f",
                 origin->longitude, origin->latitude);
@@ -436,7 +436,7 @@ static void apply_units(reader *reader, const uint8_t *header, crs_units units)
         return;
     for (uint32_t i = 0; i < reader->mesh->position_count; i++)
         reader->mesh->positions[i][2] *= ratio;
-    reader_warn(reader, TUMBLE_WARNING_CONVERTED, reader->source.path, 0,
+    READER_WARN(reader, TUMBLE_WARNING_CONVERTED,
                 "z has another unit than x and y; it is multiplied by %.7g to match them", ratio);
 }
 

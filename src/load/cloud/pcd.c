@@ -133,7 +133,7 @@ static bool read_text(cloud *cloud, const pcd_header *header)
     if (!cloud_read_rows(cloud, &layout, header->body_offset, header->line_count + 1))
         return false;
     if (cloud->positions.count != header->point_count)
-        reader_warn(cloud->reader, TUMBLE_WARNING_TRUNCATED, cloud->reader->source.path, 0,
+        READER_WARN(cloud->reader, TUMBLE_WARNING_TRUNCATED,
                     "the header claims %" PRIu64 " points; the %zu that follow it are shown",
                     header->point_count, cloud->positions.count);
     return true;

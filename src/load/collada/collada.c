@@ -287,8 +287,7 @@ static bool place_mesh(assembler *assembler, dae_element *element, uint32_t node
         return true;
     if (*part == 0) {
         dae_spend(&assembler->document, strlen(name) / 2);
-        if (!(*name ? reader_add_part(reader, name, strlen(name))
-                    : reader_add_default_part(reader)))
+        if (!(*name ? reader_add_part(reader, name) : reader_add_default_part(reader)))
             return false;
         *part = (uint32_t)reader->scene->metadata.part_names.count;
     }

@@ -69,8 +69,7 @@ static inline bool dae_spend(dae_document *document, uint64_t steps)
     return document->work_left >= 0;
 }
 
-#define DAE_WARN(document, code, ...)                                                              \
-    reader_warn((document)->reader, code, (document)->reader->source.path, 0, __VA_ARGS__)
+#define DAE_WARN(document, ...) READER_WARN((document)->reader, __VA_ARGS__)
 
 static inline bool dae_is(const dae_element *element, const char *name)
 {

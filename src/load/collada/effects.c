@@ -328,7 +328,7 @@ static bool convert_material(conversion *to, const dae_element *element, bool hi
     to->material = to->shader ? material_default() : material_colorless();
     to->material.is_single_sided = hides_backs || is_single_sided(to);
     convert_shader(to);
-    return reader_add_material(document->reader, name, strlen(name), to->material);
+    return reader_add_material(document->reader, name, to->material);
 }
 
 bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_backs,

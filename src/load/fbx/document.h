@@ -114,5 +114,5 @@ fbx_name fbx_name_of(fbx_string string);
 
 // Warns of an object. `format` is a literal that reads on from the object's name.
 #define FBX_WARN(document, object, code, format, ...)                                              \
-    reader_warn((document)->reader, code, (document)->reader->source.path, 0, "'%.200s' " format,  \
-                fbx_name_of((object)->name).text, __VA_ARGS__)
+    READER_WARN((document)->reader, code, "'%.200s' " format, fbx_name_of((object)->name).text,    \
+                __VA_ARGS__)

@@ -119,7 +119,7 @@ static bool show_mesh(builder *builder, const fbx_node *node, const fbx_object *
     return bind_slots(builder, node->model, made->slots, made->slot_count) &&
            reader_add_bindings(reader, builder->bindings.items, (uint32_t)made->slot_count,
                                &instance.bindings) &&
-           reader_add_part(reader, name.text, strlen(name.text)) && reader_place(reader, instance);
+           reader_add_part(reader, name.text) && reader_place(reader, instance);
 }
 
 // Returns the object that holds the model's mesh, or NULL. Before version 7 that is the model.

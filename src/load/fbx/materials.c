@@ -611,7 +611,7 @@ static bool add_surface(fbx_materials *materials, const fbx_object *object,
     const fbx_name name = fbx_name_of(
         object && object->name.length ? object->name : fbx_string_of(DEFAULT_MATERIAL_NAME));
     return ARENA_ADD(reader->arena, materials->surfaces, surface) &&
-           reader_add_material(reader, name.text, strlen(name.text), from.material);
+           reader_add_material(reader, name.text, from.material);
 }
 
 bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,

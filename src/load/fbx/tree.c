@@ -330,8 +330,8 @@ static bool find_records(fbx_tree *tree, reader *reader, size_t size)
     const ptrdiff_t offset = scanner.at - tree->bytes;
     if (!fbx_child(root, "Connections"))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s at byte %td", fault, offset);
-    reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path, 0,
-                "%s at byte %td; the rest is left out", fault, offset);
+    READER_WARN(reader, TUMBLE_WARNING_SYNTAX, "%s at byte %td; the rest is left out", fault,
+                offset);
     return true;
 }
 
@@ -553,7 +553,7 @@ static bool decode_arrays(fbx_tree *tree, reader *reader)
         if (job->record->array->items)
             arena_keep(reader->arena, job->record->array->items);
         if (job->is_damaged)
-            reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path, 0,
+            READER_WARN(reader, TUMBLE_WARNING_SYNTAX,
                         "the array '%.*s' at byte %td is damaged; what needs it may be missing",
                         (int)job->record->name.length, job->record->name.start,
                         job->record->name.start - tree->bytes);

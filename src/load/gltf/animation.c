@@ -85,7 +85,7 @@ static bool pointers_aim(pointer_tables *pointers, const char *pointer, track *t
         if (owner.json && collection == GLTF_CAMERAS)
             return true;
     }
-    reader_warn(document->reader, TUMBLE_WARNING_UNSUPPORTED, document->reader->source.path, 0,
+    READER_WARN(document->reader, TUMBLE_WARNING_UNSUPPORTED,
                 "the animation of '%.200s' is not played", pointer);
     return true;
 }

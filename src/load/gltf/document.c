@@ -216,7 +216,7 @@ static void warn_of_extensions(const gltf_document *document)
             // A required extension is listed as used too, and gets only one warning.
             const char *name = json_string(item.json);
             if (name && !is_handled(name) && affects_picture(name) != is_required)
-                reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, 0,
+                READER_WARN(reader, TUMBLE_WARNING_UNSUPPORTED,
                             "the extension %.100s is not supported; the model is shown without it",
                             name);
         }

@@ -103,5 +103,5 @@ bool gltf_fail(gltf_value place, const char *format, ...) __attribute__((format(
 
 // Warns likewise. `format` is a literal, and takes at least one argument.
 #define GLTF_WARN(place, code, format, ...)                                                        \
-    reader_warn((place).document->reader, code, (place).document->reader->source.path, 0,          \
-                "%s[%u] " format, (place).collection, (place).index, __VA_ARGS__)
+    READER_WARN((place).document->reader, code, "%s[%u] " format, (place).collection,              \
+                (place).index, __VA_ARGS__)

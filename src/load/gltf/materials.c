@@ -452,7 +452,7 @@ static bool choose_variant(gltf_materials *materials)
         snprintf(known + length, sizeof known - length, "%s'%s'", index++ ? ", " : "", name);
     }
     if (wanted && !*chosen)
-        reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_MATERIAL,
                     "has no variant '%.100s', and is shown without one; it has %s", wanted,
                     index ? known : "none");
     return true;
@@ -491,7 +491,7 @@ static bool add_material(gltf_materials *materials, gltf_value place)
     const char *name = gltf_string(place, "name", "");
     name = *name ? name : DEFAULT_MATERIAL_NAME;
     return read_material(&material, item, materials, place) &&
-           reader_add_material(reader, name, strlen(name), material);
+           reader_add_material(reader, name, material);
 }
 
 // `owner` is a primitive, or one of its mappings.

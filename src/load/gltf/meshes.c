@@ -3,7 +3,6 @@
 #include "base/clear.h"
 #include "base/sort.h"
 #include "load/gltf/draco.h"
-#include "load/gltf/splats.h"
 #include "load/rigging.h"
 #include "math/color.h"
 #include "mesh/triangulate/triangulate.h"

@@ -48,3 +48,8 @@ bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending)
 
 // Reads the stored meshes that those calls have listed, and adds them to the scene.
 bool gltf_meshes_read(gltf_meshes *meshes);
+
+// Primitives of Gaussian splats, in the extension KHR_gaussian_splatting. The second function reads
+// such a primitive into the reader's mesh.
+bool gltf_is_splats(gltf_value primitive);
+bool gltf_read_splats(gltf_value primitive);

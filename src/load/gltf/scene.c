@@ -1,9 +1,8 @@
 // Reads a glTF from its nodes down. The trees of nodes are copied into the scene first. The meshes
 // that nodes show are then listed, read on all threads, and placed.
-#include "load/gltf/gltf.h"
-
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
+#include "load/importer.h"
 #include "load/rigging.h"
 
 #include <stdio.h>
@@ -313,7 +312,7 @@ static bool add_part(reader *reader, gltf_value owner, uint32_t *part)
         snprintf(numbered, sizeof numbered, "%s[%u]", owner.collection, owner.index);
     name = *name ? name : numbered;
     *part = (uint32_t)reader->scene->metadata.part_names.count;
-    return reader_add_part(reader, name, strlen(name));
+    return reader_add_part(reader, name);
 }
 
 // Each instance's translation, rotation and scale.

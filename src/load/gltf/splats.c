@@ -1,4 +1,5 @@
-#include "load/gltf/splats.h"
+// Primitives of Gaussian splats.
+#include "load/gltf/meshes.h"
 
 #include "load/splats/splats.h"
 

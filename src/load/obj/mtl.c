@@ -338,16 +338,14 @@ static void mtl_parse(mtl_library *library, reader *reader, const char *path, ch
     show_if_all_invisible(&parser, known_count);
 }
 
-uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
+uint32_t mtl_names_add(arena *arena, mtl_names *names, const char *name, uint64_t line)
 {
-    const uint32_t number = name_table_add(&names->table, name);
-    return number != names->lines.count || LIST_ADD(names->lines, line) ? number : NO_NAME;
-}
-
-void mtl_names_free(mtl_names *names)
-{
-    name_table_free(&names->table);
-    free(names->lines.items);
+    const uint32_t number =
+        key_table_add(arena, &names->numbers, text_key(0, name), names->numbers.count);
+    const char *copy = number == names->list.count ? arena_text(arena, name, NAME_SIZE) : NULL;
+    return number < names->list.count || ARENA_ADD(arena, names->list, (mtl_name){copy, line})
+               ? number
+               : NO_VALUE;
 }
 
 // ---- Finding the libraries, each of which is parsed once
@@ -469,12 +467,11 @@ static bool read_statement(loader *loader, const char *text, uint64_t line)
 // A library that is missing or unreadable is a warning.
 static bool read_libraries(loader *loader, const mtl_names *libraries, const mtl_names *materials)
 {
-    const uint64_t *lines = libraries->lines.items;
-    for (size_t i = 0; i < libraries->lines.count; i++)
-        if (!read_statement(loader, libraries->table.names.items[i], lines[i]))
+    for (size_t i = 0; i < libraries->list.count; i++)
+        if (!read_statement(loader, libraries->list.items[i].text, libraries->list.items[i].line))
             return false;
-    const size_t default_count = name_table_find(&materials->table, "") != NO_NAME;
-    if (loader->paths.count == 0 && materials->lines.count > default_count)
+    const size_t default_count = key_table_find(&materials->numbers, text_key(0, "")) != NO_VALUE;
+    if (loader->paths.count == 0 && materials->list.count > default_count)
         loader->wants_namesake = true;
     char path[PATH_SIZE];
     return !loader->wants_namesake || !find_namesake(loader, path) || read_library(loader, path, 0);
@@ -505,25 +502,25 @@ static bool index_canonical_names(loader *loader)
     return !loader->reader->arena->has_failed;
 }
 
-// Returns the definition's index, or NO_NAME.
+// Returns the definition's index, or NO_VALUE.
 static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
 {
     uint32_t number = key_table_find(&loader->library.names, text_key(0, name));
     // A material without a name is for a `usemtl` without one, not for faces before any `usemtl`.
     if (line == 0)
-        return NO_NAME;
-    if (number != NO_NAME)
+        return NO_VALUE;
+    if (number != NO_VALUE)
         return number;
     char canonical[NAME_SIZE];
     number = key_table_find(&loader->canonical_names, text_key(0, canonical_name(canonical, name)));
-    if (number != NO_NAME)
+    if (number != NO_VALUE)
         return number;
     const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
                             strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
     if (!means_none && !loader->lacks_library)
         reader_warn(loader->reader, TUMBLE_WARNING_MATERIAL, loader->reader->source.path, line,
                     "material '%.300s' is not defined; it is grey", name);
-    return NO_NAME;
+    return NO_VALUE;
 }
 
 static void request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
@@ -549,7 +546,7 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
     if (!*name)
         name = DEFAULT_MATERIAL_NAME;
     if (!definition)
-        return reader_add_material(loader->reader, name, strlen(name), material_colorless());
+        return reader_add_material(loader->reader, name, material_colorless());
     const mtl_map *maps = definition->maps;
     const mtl_map *color = &maps[MTL_COLOR];
     const mtl_map *normals = &maps[maps[MTL_NORMAL].name ? MTL_NORMAL : MTL_BUMP];
@@ -572,40 +569,40 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
     request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK, 0);
     request_map(loader, definition, normals, maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL,
                 MAP_NORMAL);
-    return reader_add_material(loader->reader, name, strlen(name), material);
+    return reader_add_material(loader->reader, name, material);
 }
 
 // Names that mean one definition are one material, listed as the first of them. `listed` has each
-// definition's number in the scene, or NO_NAME.
+// definition's number in the scene, or NO_VALUE.
 static uint32_t number_material(loader *loader, const char *name, uint64_t line, uint32_t *listed)
 {
     const uint32_t next = (uint32_t)loader->reader->scene->metadata.material_names.count;
     const uint32_t found = find_definition(loader, name, line);
-    if (found == NO_NAME)
-        return add_material(loader, name, NULL) ? next : NO_NAME;
-    if (listed[found] != NO_NAME)
+    if (found == NO_VALUE)
+        return add_material(loader, name, NULL) ? next : NO_VALUE;
+    if (listed[found] != NO_VALUE)
         return listed[found];
     listed[found] = next;
     char bare[NAME_SIZE];
-    if (key_table_find(&loader->library.names, text_key(0, name)) == NO_NAME)
+    if (key_table_find(&loader->library.names, text_key(0, name)) == NO_VALUE)
         name = strip_name(bare, name);
     const mtl_definition *definitions = loader->library.definitions.items;
-    return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
+    return add_material(loader, name, &definitions[found]) ? next : NO_VALUE;
 }
 
 static bool add_materials(loader *loader, const mtl_names *materials)
 {
-    const size_t count = materials->lines.count, defined_count = loader->library.definitions.count;
+    const size_t count = materials->list.count, defined_count = loader->library.definitions.count;
     uint32_t *numbers =
         arena_allocate(loader->reader->arena, count + defined_count, sizeof *numbers);
     if (!numbers)
         return false;
     uint32_t *listed = memset(numbers + count, 0xff, defined_count * sizeof *listed);
-    const uint64_t *lines = materials->lines.items;
     bool has_memory = true;
     for (size_t i = 0; has_memory && i < count; i++) {
-        numbers[i] = number_material(loader, materials->table.names.items[i], lines[i], listed);
-        has_memory = numbers[i] != NO_NAME;
+        const mtl_name name = materials->list.items[i];
+        numbers[i] = number_material(loader, name.text, name.line, listed);
+        has_memory = numbers[i] != NO_VALUE;
     }
     for (element_kind kind = 0; has_memory && kind < ELEMENT_KIND_COUNT; kind++) {
         const mesh_elements *elements = &loader->reader->mesh->elements[kind];
@@ -618,10 +615,9 @@ static bool add_materials(loader *loader, const mtl_names *materials)
 static void warn_of_unused_textures(const loader *loader, const mtl_names *materials)
 {
     reader *reader = loader->reader;
-    const uint64_t *lines = materials->lines.items;
-    if (materials->lines.count == 1 && lines[0] == 0 && loader->library.images.count > 0 &&
-        reader->mesh->elements[TRIANGLES].texcoords)
-        reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
+    if (materials->list.count == 1 && materials->list.items->line == 0 &&
+        loader->library.images.count > 0 && reader->mesh->elements[TRIANGLES].texcoords)
+        READER_WARN(reader, TUMBLE_WARNING_MATERIAL,
                     "no face follows a usemtl, so the library's textures are not shown");
 }
 

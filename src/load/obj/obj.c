@@ -355,7 +355,7 @@ typedef struct obj_state {
     uint64_t material_line, free_form_line;
 
     // The tables list only the parts and materials that some element uses.
-    name_table parts; // A key is the object's name, a line feed and the part's name.
+    key_table parts; // A key is the object's name, a line feed and the part's name.
     mtl_names materials, libraries;
 
     // The MTL statements that the OBJ itself holds, spaced out to keep their line numbers.
@@ -366,25 +366,24 @@ typedef struct obj_state {
 
     size_t run_capacities[ELEMENT_KIND_COUNT];
     uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
-    LIST_OF(obj_smoothing) smoothings;
-    LIST_OF(obj_polypaint) polypaints;
-    LIST_OF(uint32_t) polypaint_colors; // Those of all the blocks, in order.
+    ARENA_LIST(obj_smoothing) smoothings;
+    ARENA_LIST(obj_polypaint) polypaints;
+    ARENA_LIST(uint32_t) polypaint_colors; // Those of all the blocks, in order.
 } obj_state;
 
+// Adds the part to the scene if it is new. Returns NO_VALUE when out of memory.
 static uint32_t current_part(obj_state *state)
 {
+    reader *reader = state->reader;
+    const char *name = *state->group ? state->group : state->object;
     char key[2 * NAME_SIZE];
-    snprintf(key, sizeof key, "%s\n%s", state->object,
-             *state->group ? state->group : state->object);
-    return name_table_add(&state->parts, key);
-}
-
-static bool add_part(reader *reader, const char *key)
-{
-    const size_t object_length = strcspn(key, "\n");
-    const char *name = key + object_length + 1;
-    return *name ? reader_add_group(reader, name, strlen(name), key, object_length)
-                 : reader_add_default_part(reader);
+    snprintf(key, sizeof key, "%s\n%s", state->object, name);
+    const uint32_t count = state->parts.count,
+                   part = key_table_add(reader->arena, &state->parts, text_key(0, key), count);
+    return part != count || (*name ? reader_add_group(reader, name, state->object)
+                                   : reader_add_default_part(reader))
+               ? part
+               : NO_VALUE;
 }
 
 // Covers the elements up to `counts` with the current part and material.
@@ -395,10 +394,11 @@ static bool extend_runs(obj_state *state, const uint32_t counts[ELEMENT_KIND_COU
             continue;
         const mesh_run run = {
             .first = state->covered_counts[kind],
-            .material = mtl_names_add(&state->materials, state->material, state->material_line),
+            .material = mtl_names_add(state->reader->arena, &state->materials, state->material,
+                                      state->material_line),
             .part = current_part(state),
         };
-        if (run.material == NO_NAME || run.part == NO_NAME ||
+        if (run.material == NO_VALUE || run.part == NO_VALUE ||
             !mesh_continue_run(&state->reader->mesh->elements[kind], &state->run_capacities[kind],
                                run))
             return false;
@@ -413,8 +413,8 @@ static bool set_smoothing(obj_state *state, span text, uint32_t first_triangle)
     char name[NAME_SIZE], *end;
     const unsigned long long number = strtoull(span_copy(name, text), &end, 10);
     const bool is_off = !*name || text_starts_caseless(name, "off");
-    return LIST_ADD(state->smoothings,
-                    (obj_smoothing){first_triangle, end > name ? (uint32_t)number : !is_off});
+    return ARENA_ADD(state->reader->arena, state->smoothings,
+                     (obj_smoothing){first_triangle, end > name ? (uint32_t)number : !is_off});
 }
 
 // Eight hexadecimal digits a vertex: mask, red, green and blue.
@@ -422,14 +422,14 @@ static bool add_polypaint(obj_state *state, span text, uint32_t position_count)
 {
     const size_t count = state->polypaints.count;
     if ((count == 0 || state->polypaints.items[count - 1].position_count != position_count) &&
-        !LIST_ADD(state->polypaints, (obj_polypaint){position_count, 0}))
+        !ARENA_ADD(state->reader->arena, state->polypaints, (obj_polypaint){position_count, 0}))
         return false;
     for (; text.end - text.start >= 8; text.start += 8) {
         char digits[9] = {0}, *end;
         const uint32_t value = (uint32_t)strtoul(memcpy(digits, text.start, 8), &end, 16);
         if (end != digits + 8)
             break;
-        if (!LIST_ADD(state->polypaint_colors, value | COLOR_OPAQUE))
+        if (!ARENA_ADD(state->reader->arena, state->polypaint_colors, value | COLOR_OPAQUE))
             return false;
         state->polypaints.items[state->polypaints.count - 1].color_count++;
     }
@@ -465,8 +465,12 @@ static bool add_own_statement(obj_state *state, uint64_t line, const char *text)
     mtl_text *library = &state->own_library;
     const size_t gap = (size_t)(line - 1 - state->own_library_line_count), length = strlen(text);
     state->own_library_line_count = line;
-    if (!LIST_PAD(*library, library->count + gap, '\n') || !LIST_APPEND(*library, text, length) ||
-        !LIST_ADD(*library, '\n') || !LIST_RESERVE(*library, SOURCE_PADDING))
+    arena *arena = state->reader->arena;
+    if (ARENA_EXTEND(arena, *library, gap))
+        memset(library->items + library->count - gap, '\n', gap);
+    ARENA_APPEND(arena, *library, text, length);
+    ARENA_ADD(arena, *library, '\n');
+    if (!ARENA_RESERVE(arena, *library, SOURCE_PADDING))
         return false;
     memset(library->items + library->count, 0, SOURCE_PADDING);
     return true;
@@ -510,7 +514,8 @@ static bool follow_event(obj_state *state, const obj_event *event, const char *s
         state->material_line = line;
         return true;
     case OBJ_LIBRARY:
-        return mtl_names_add(&state->libraries, span_copy(name, text), line) != NO_NAME;
+        return mtl_names_add(state->reader->arena, &state->libraries, span_copy(name, text),
+                             line) != NO_VALUE;
     case OBJ_SMOOTHING:
         return set_smoothing(state, name_without_comment(text), counts[TRIANGLES]);
     case OBJ_POLYPAINT:
@@ -588,31 +593,17 @@ static bool apply_polypaint(const obj_state *state, mesh *mesh)
     return true;
 }
 
-// Gives the scene its parts and polypaint, and the reader its smoothing groups.
+// Gives the scene its polypaint, and the reader its smoothing groups.
 static bool finish_state(obj_state *state)
 {
     reader *reader = state->reader;
     mesh *mesh = reader->mesh;
-    for (size_t i = 0; i < state->parts.names.count; i++)
-        if (!add_part(reader, state->parts.names.items[i]))
-            return false;
-    if (state->free_form_line && state->parts.names.count == 0)
+    if (state->free_form_line && state->parts.count == 0)
         reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, state->free_form_line,
                     "curves and surfaces are not drawn; their control points are shown");
     return (expand_smoothing(state, mesh->elements[TRIANGLES].count) &&
             apply_polypaint(state, mesh)) ||
            reader_out_of_memory(reader);
-}
-
-static void free_state(obj_state *state)
-{
-    LIST_FREE(state->own_library);
-    name_table_free(&state->parts);
-    mtl_names_free(&state->materials);
-    mtl_names_free(&state->libraries);
-    free(state->smoothings.items);
-    free(state->polypaints.items);
-    free(state->polypaint_colors.items);
 }
 
 // ---- The file
@@ -656,14 +647,13 @@ static void store(void *context, uint32_t slot)
 static bool read_text(obj_file *file, uint64_t start)
 {
     const uint32_t slot_count = chunks_slot_count(file->reader);
-    file->slots = memory_zeroed(slot_count, sizeof *file->slots);
+    file->slots = arena_zeroed(file->reader->arena, slot_count, sizeof *file->slots);
     if (!file->slots)
-        return reader_out_of_memory(file->reader);
+        return false;
     const bool is_read =
         chunks_read(file->reader, start, &(chunk_steps){parse, settle, store}, file);
     for (uint32_t i = 0; i < slot_count; i++)
         obj_chunk_free(&file->slots[i].chunk);
-    free(file->slots);
     return is_read;
 }
 
@@ -706,6 +696,5 @@ bool obj_read(reader *reader)
         mtl_load(reader, &file.state.own_library, &file.state.libraries, &file.state.materials) &&
         reader_add_only_mesh(reader);
     obj_geometry_free(&file.geometry);
-    free_state(&file.state);
     return is_read;
 }

@@ -137,8 +137,7 @@ static bool add_materials(const ply_file *file)
     bool has_untextured = false;
     bool is_added = add_runs(file, &has_untextured) && reader_add_default_part(reader);
     for (size_t i = 0; is_added && i < count; i++)
-        is_added = reader_add_material(reader, requests[i].name, strlen(requests[i].name),
-                                       material_default());
+        is_added = reader_add_material(reader, requests[i].name, material_default());
     return is_added && (!has_untextured || reader_add_default_material(reader)) &&
            textures_load(reader, requests, count);
 }

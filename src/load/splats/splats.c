@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "base/sort.h"
-#include "load/finish.h"
 
 #include <stdatomic.h>
 
@@ -85,7 +84,7 @@ bool splats_read_mesh(reader *reader, const splat_source *source)
     points->run_count = 1;
     const uint32_t dropped = (uint32_t)source->count - points->count;
     if (dropped)
-        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_BAD_GEOMETRY,
                     "skipped %u splat%s with no rotation, or a value that is huge or not a number",
                     dropped, dropped == 1 ? "" : "s");
     if (points->count == 0)

@@ -262,7 +262,7 @@ static bool read_binary(reader *reader, const char *header, uint32_t claimed)
     // A writer that streams may never go back to fill in the count.
     const uint64_t count = claimed ? claimed : held;
     if (claimed < held)
-        reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, 0,
+        READER_WARN(reader, TUMBLE_WARNING_TRUNCATED,
                     "the header claims %" PRIu32 " triangles, but the file has room for %" PRIu64
                     "; read %" PRIu64,
                     claimed, held, count);

@@ -319,8 +319,7 @@ static bool start_part(stl_text *stl, const char *name)
     const mesh_run run = {(uint32_t)(stl->corners.count / 3), .part = (uint32_t)stl->runs.count};
     if (!LIST_ADD(stl->runs, run))
         return reader_out_of_memory(stl->reader);
-    return *name ? reader_add_part(stl->reader, name, strlen(name))
-                 : reader_add_default_part(stl->reader);
+    return *name ? reader_add_part(stl->reader, name) : reader_add_default_part(stl->reader);
 }
 
 static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)

@@ -84,7 +84,7 @@ static uint32_t choose_model(const package *package)
             (count++ == 0 || is_better(package, entry, best)))
             best = entry;
     if (count > 1)
-        reader_warn(package->reader, TUMBLE_WARNING_UNSUPPORTED, package->reader->source.path, 0,
+        READER_WARN(package->reader, TUMBLE_WARNING_UNSUPPORTED,
                     "holds %u models; only %.300s is shown", count, package_name(package, best));
     return best;
 }
