@@ -95,7 +95,7 @@ typedef struct raster_scratch {
     float fragment_tolerances[MAX_FRAGMENTS + MAX_LANES];
     uint32_t fragment_count;
     // The triangles that are being filled: each one's number within the cluster, and its tolerance.
-    alignas(CACHE_LINE) int32_t listed_numbers[CLUSTER_MAX_ELEMENTS];
+    int32_t listed_numbers[CLUSTER_MAX_ELEMENTS];
     float listed_tolerances[CLUSTER_MAX_ELEMENTS];
     uint32_t listed_count;
     // Each element's planes of texture coordinates, for looking up holes. `ready_cutouts` has a bit
