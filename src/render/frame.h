@@ -62,6 +62,7 @@ typedef struct target {
     int32_t *parts, *faces;
     size_t stride;
     struct accumulator *accumulator; // A still's sums, which take the place of `pixels`.
+    bool skips_glass;                // Leaves out the materials that most light passes through.
     bool skips_translucent;          // Leaves translucent surfaces out.
 } target;
 

@@ -76,6 +76,16 @@ typedef struct material_table {
     material plain;         // Stands in for every material under a measured attribute.
 } material_table;
 
+// Whether most of the light passes through the material.
+static inline bool material_is_glass(const material *material)
+{
+    const pbr *pbr = &material->pbr;
+    const float *color = material->base_color;
+    const float brightness = (color[0] + color[1] + color[2]) / 3;
+    const float metallic = material->maps[MAP_METALLIC].texture ? 0 : pbr->metallic;
+    return material->opacity * (1 - pbr->transmission * (1 - metallic) * brightness) <= 0.5f;
+}
+
 // Replaces what the table held, reusing its memory. Returns false when out of memory.
 bool material_table_fill(material_table *table, const pose *pose, const tumble_look *look,
                          bool has_vertex_colors);

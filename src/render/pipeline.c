@@ -232,6 +232,12 @@ static bool start_pass(pass *pass, const frame *given, frame *frame)
     if (!material_table_fill(&pipeline->materials, given->pose, &given->look,
                              given->has_vertex_colors))
         return false;
+    for (size_t i = 0; pass->target && pass->target->skips_glass && i < pipeline->materials.count;
+         i++) {
+        draw_material *material = &pipeline->materials.items[i];
+        if (material_is_glass(material->source))
+            material->alpha_modes[0] = material->alpha_modes[1] = ALPHA_INVISIBLE;
+    }
     residency_prepare(pipeline->residency, &pipeline->materials);
 
     *frame = *given;

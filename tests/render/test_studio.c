@@ -430,6 +430,45 @@ static void a_still_has_a_soft_shadow_away_from_the_key_light(tumble_renderer *r
     free(images[1].pixels);
 }
 
+// Returns the darkness of the ground, summed over the picture, around a table of the material.
+static double ground_darkness(tumble_renderer *renderer, material material, bool is_draft)
+{
+    world *world = world_create();
+    world->materials[0] = material;
+    world_add_quad(world, (vector){-1, 0, 0}, (vector){2, 0, 0}, (vector){0, 1, 0}, 0);
+    world_add_quad(world, (vector){-1, 1, 1}, (vector){2, 0, 0}, (vector){0, 0, -2}, 0);
+    tumble_model *model = world_model(world);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){1, 2, 7}, (vector){0}, 45),
+             (tumble_look){.draft = is_draft, .ground_shadow = true}, SIDE, SIDE);
+    const tumble_image bare =
+        draw(renderer, model, camera_between((vector){1, 2, 7}, (vector){0}, 45),
+             (tumble_look){.draft = is_draft}, SIDE, SIDE);
+    double sum = 0;
+    for (int i = 0; i < SIDE * SIDE; i++)
+        sum += bare.pixels[i] == 0 ? channel_of(image.pixels[i], 3) : 0;
+    free(image.pixels);
+    free(bare.pixels);
+    tumble_model_destroy(model);
+    world_destroy(world);
+    return sum;
+}
+
+static void glass_casts_a_light_shadow_on_the_ground(tumble_renderer *renderer)
+{
+    material glass = plain(1, 0, 0), veil = plain(1, 0, 0);
+    glass.is_opacity_coverage = true;
+    glass.pbr.transmission = 1;
+    veil.opacity = 0.9f;
+    for (int is_draft = 0; is_draft < 2; is_draft++) {
+        const double solid = ground_darkness(renderer, plain(1, 0, 0), is_draft);
+        const double through_glass = ground_darkness(renderer, glass, is_draft) / solid,
+                     through_veil = ground_darkness(renderer, veil, is_draft) / solid;
+        expect(through_glass > 0.25 && through_glass < 0.45 && through_veil > 0.95, "%g and %g",
+               through_glass, through_veil);
+    }
+}
+
 static void the_ground_shadow_is_only_in_the_colour(tumble_renderer *renderer)
 {
     world *world = world_create();
@@ -709,6 +748,7 @@ const test studio_tests[] = {
     {NAMED(the_light_turns_about_the_up_axis)},
     {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
     {NAMED(the_ground_shadow_is_only_in_the_colour)},
+    {NAMED(glass_casts_a_light_shadow_on_the_ground)},
     {NAMED(a_drafts_ground_shadow_is_close_to_a_stills)},
     {NAMED(a_round_base_has_no_square_shadow)},
     {NAMED(indoors_a_still_has_sun_shade_and_wide_occlusion)},

@@ -77,11 +77,12 @@ void ground_measure(ground *ground, vector above, vector below)
 // wide. Of a wider cluster it draws the triangles, until it has drawn the most that it has time
 // for, and from then on only some vertices.
 #define WIDEST_BLOCK 4.0
-enum { MOST_DRAWN_CLUSTERS = 192, SPARSE_STEP = 8 };
+enum { MOST_DRAWN_CLUSTERS = 192, MOST_SIFTED_CLUSTERS = 4096, SPARSE_STEP = 8 };
 
 typedef struct sketch {
     ground *ground;
     const frame *frame;
+    bool skips_glass;
     uint32_t drawn_count;
     tumble_bounds box; // The box that was tested last, in texels.
 } sketch;
@@ -147,14 +148,16 @@ static bool is_cut_away(const frame *frame, vector point)
     return frame->has_section && vector_dot(vector_from(section), point) > section[3];
 }
 
-// A box of the trees may hold parts that are hidden and parts that are not.
+// A box of the trees may hold parts that are left out and parts that are not. Among very many
+// clusters there is no time to tell glass apart.
 static bool needs_detail(void *context, tumble_bounds box)
 {
     sketch *sketch = context;
     const frame *frame = sketch->frame;
     sketch->box = affine_bounds(&sketch->ground->to_texels, box);
     const vector size = bounds_size(sketch->box);
-    if (MAX(size.x, size.y) > WIDEST_BLOCK || frame->look.hidden_parts)
+    if (MAX(size.x, size.y) > WIDEST_BLOCK || frame->look.hidden_parts ||
+        (sketch->skips_glass && frame->pose->cluster_count <= MOST_SIFTED_CLUSTERS))
         return true;
     if (!is_cut_away(frame, bounds_center(box)))
         add_block(sketch->ground, sketch->box);
@@ -171,8 +174,10 @@ static void sketch_cluster(void *context, const placement *placement, const clus
         (hidden && hidden[placement_part(placement, cluster, 0)]) ||
         is_cut_away(frame, placement_position(placement, cluster, 0)))
         return;
-    // A card that lies on the ground, such as a painted shadow, is mostly clear.
     const material *material = &frame->pose->materials[placement_material(placement, cluster, 0)];
+    if (sketch->skips_glass && material_is_glass(material))
+        return;
+    // A card that lies on the ground, such as a painted shadow, is mostly clear.
     if (sketch->box.max[2] < 1 &&
         material_alpha_mode(material, placement->geometry->has_alphas) != ALPHA_OPAQUE)
         return;
@@ -201,11 +206,11 @@ static void sketch_cluster(void *context, const placement *placement, const clus
                      &corners[element_corner(elements[i], 2)]);
 }
 
-void ground_sketch(ground *ground, const frame *frame)
+void ground_sketch(ground *ground, const frame *frame, bool skips_glass)
 {
     clear_heights(ground);
     pose_visit_clusters(frame->pose, needs_detail, sketch_cluster,
-                        &(sketch){.ground = ground, .frame = frame});
+                        &(sketch){.ground = ground, .frame = frame, .skips_glass = skips_glass});
 }
 
 // Darkness
@@ -217,6 +222,9 @@ enum { STRIDES = 12 };
 
 // The darkness where the model hides all of the sky.
 #define DARKEST 0.7f
+
+// Glass casts this share of a solid's shadow.
+#define GLASS_SHARE 0.35f
 
 // Where the model comes within CONTACT_HEIGHT of the ground, as a share of its side, a contact
 // shadow counts as up to one more sky hidden. The blur spreads that shadow out around a foot.
@@ -302,7 +310,7 @@ static float fade(int place, int size)
     return inward * inward * (3 - 2 * inward);
 }
 
-void ground_shade(ground *ground, pool *pool)
+void ground_shade(ground *ground, pool *pool, bool adds_glass)
 {
     const int size = ground->size;
     const int bearings = GROUND_BEARINGS * size / GROUND_SIZE;
@@ -319,7 +327,9 @@ void ground_shade(ground *ground, pool *pool)
             const float darkness =
                 (from[-2][x] + from[2][x] + 4 * (from[-1][x] + from[1][x]) + 6 * from[0][x]) *
                 (DARKEST / 16);
-            ground->darkness[y][x] = MIN(darkness, DARKEST_CONTACT) * fades[x] * fades[y];
+            const float own = MIN(darkness, DARKEST_CONTACT) * fades[x] * fades[y];
+            float *to = &ground->darkness[y][x];
+            *to = adds_glass ? MAX(own * GLASS_SHARE, *to) : own;
         }
     }
 }

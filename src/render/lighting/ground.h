@@ -34,7 +34,8 @@ bool ground_place(ground *ground, const frame *frame, const subject *subject, tu
 // Each finds the model's heights. The first reads the `distances`, which cameras have drawn from
 // these two points of the scene. The second is rough, and quick enough for a draft.
 void ground_measure(ground *ground, vector above, vector below);
-void ground_sketch(ground *ground, const frame *frame);
+void ground_sketch(ground *ground, const frame *frame, bool skips_glass);
 
-// Works out the darkness from the heights.
-void ground_shade(ground *ground, pool *pool);
+// Works out the darkness from the heights. With `adds_glass`, the heights include glass, and cast a
+// light shadow wherever the darkness so far is less.
+void ground_shade(ground *ground, pool *pool, bool adds_glass);

@@ -111,7 +111,7 @@ bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble
 }
 
 static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *frame,
-                              tumble_bounds bounds)
+                              tumble_bounds bounds, bool skips_glass)
 {
     vector side, front, eyes[2];
     camera_ground_axes(&frame->camera, &side, &front);
@@ -120,7 +120,8 @@ static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *f
             vector_scale(vector_from(frame->camera.up), view == FROM_ABOVE ? 1 : -1);
         const tumble_camera camera = camera_outside(bounds, side, back, ground->width);
         const target target = {.distances = (float *)ground->distances[view],
-                               .stride = GROUND_SIZE};
+                               .stride = GROUND_SIZE,
+                               .skips_glass = skips_glass};
         if (!shadows_draw_distances(pipeline, frame, &camera, target))
             return false;
         eyes[view] = camera_eye(&camera);
@@ -138,11 +139,18 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
         return error_out_of_memory(&pipeline->error);
     if (!ground_place(ground, frame, subject, bounds))
         return true;
-    if (frame->look.draft)
-        ground_sketch(ground, frame);
-    else if (!draw_ground_views(ground, pipeline, frame, bounds))
-        return false;
-    ground_shade(ground, pipeline->pool);
+    bool has_glass = false;
+    for (size_t i = 0; i < frame->pose->scene->metadata.material_names.count; i++)
+        has_glass |= material_is_glass(&frame->pose->materials[i]);
+    // The first round leaves glass out, and the second adds its lighter shadow.
+    for (int round = 0; round <= has_glass; round++) {
+        const bool skips_glass = has_glass && round == 0;
+        if (frame->look.draft)
+            ground_sketch(ground, frame, skips_glass);
+        else if (!draw_ground_views(ground, pipeline, frame, bounds, skips_glass))
+            return false;
+        ground_shade(ground, pipeline->pool, round == 1);
+    }
     return shadows->has_ground = true;
 }
 
