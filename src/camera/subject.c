@@ -97,12 +97,8 @@ static void sample_cluster(sampler *sampler, const placement *placement, const c
 // Finds one of the pose's clusters by its number.
 static const cluster *find_cluster(const pose *pose, uint32_t number, const placement **found)
 {
-    uint32_t low = 0;
-    for (uint32_t high = pose->placement_count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        *(pose->placements[middle].first_cluster <= number ? &low : &high) = middle;
-    }
-    *found = &pose->placements[low];
+    *found = pose->placements + search_keys(&pose->placements->first_cluster, NUMBER_UINT32,
+                                            sizeof(placement), pose->placement_count, number);
     return &(*found)->geometry->clusters[number - (*found)->first_cluster];
 }
 

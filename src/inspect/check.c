@@ -23,7 +23,8 @@ static bool find_overhangs(inspection *inspection, const tumble_model *model,
     vector_store(up, vector_normalize(vector_from(limit->up)));
     if (vector_length(vector_from(up)) == 0)
         tumble_model_up(model, up);
-    inspection->overhangs = memory_allocate(mesh->elements[TRIANGLES].count, sizeof(bool));
+    inspection->overhangs =
+        arena_allocate(&inspection->arena, mesh->elements[TRIANGLES].count, sizeof(bool));
     if (inspection->overhangs)
         inspection->report.overhang_area = overhangs_find(
             inspection->overhangs, mesh, &inspection->shells, vector_from(up), limit->max_degrees);
@@ -41,7 +42,8 @@ static bool cast_rays(inspection *inspection, double min_wall, pool *pool)
         return false;
     if (shells->has_inward)
         shells_orient(shells, &tree, pool);
-    return min_wall == 0 || walls_measure(&inspection->walls, &tree, shells, min_wall, pool);
+    return min_wall == 0 ||
+           walls_measure(&inspection->walls, &inspection->arena, &tree, shells, min_wall, pool);
 }
 
 static void fill_report(inspection *inspection, bool is_partial)
@@ -81,12 +83,14 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
     const double diagonal = vector_length(bounds_size(tumble_model_bounds(model)));
     const double tolerance =
         chosen.tolerance == 0 ? DEFAULT_TOLERANCE * diagonal : chosen.tolerance;
+    mesh *mesh = &inspection->mesh;
+    topology *topology = &inspection->topology;
     pool *pool = pool_create(chosen.threads);
     const bool is_done =
-        pool && pose_flatten(&inspection->mesh, &model->pose) &&
-        topology_examine(&inspection->topology, &inspection->mesh, tolerance, pool) &&
-        shells_measure(&inspection->shells, &inspection->mesh, &inspection->topology) &&
-        intersections_find(&inspection->intersections, &inspection->mesh, &inspection->topology,
+        pool && pose_flatten(mesh, &model->pose) &&
+        topology_examine(topology, mesh, tolerance, pool) &&
+        shells_measure(&inspection->shells, &inspection->arena, mesh, topology) &&
+        intersections_find(&inspection->intersections, &inspection->arena, mesh, topology,
                            &inspection->shells, fmax(tolerance, CROSSING_DEPTH * diagonal), pool) &&
         cast_rays(inspection, chosen.min_wall, pool) &&
         (!chosen.overhang || find_overhangs(inspection, model, chosen.overhang));
@@ -102,10 +106,7 @@ void inspection_free(inspection *inspection)
 {
     mesh_free(&inspection->mesh);
     topology_free(&inspection->topology);
-    free(inspection->shells.items);
-    intersections_free(&inspection->intersections);
-    free(inspection->overhangs);
-    walls_free(&inspection->walls);
+    arena_free(&inspection->arena);
     *inspection = (struct inspection){0};
 }
 
@@ -164,11 +165,11 @@ static void map_placement(defect_mapper *mapper, const placement *placement, flo
         uint32_t value = defect_of(mapper->inspection, triangle);
         if (walls->thinness && walls->thinness[triangle] == PARTLY_THIN) {
             for (size_t k = mapper->first_pieces[triangle];
-                 k < walls->piece_count && walls->pieces[k].triangle == triangle; k++) {
-                store_piece(mapper->pieces->mesh.positions + 3 * k, &walls->pieces[k],
+                 k < walls->pieces.count && walls->pieces.items[k].triangle == triangle; k++) {
+                store_piece(mapper->pieces->mesh.positions + 3 * k, &walls->pieces.items[k],
                             &mapper->inspection->mesh, placement_is_mirrored(placement),
                             mapper->partly_thin_count);
-                mapper->pieces->is_thin[k] = walls->pieces[k].is_thin;
+                mapper->pieces->is_thin[k] = walls->pieces.items[k].is_thin;
             }
             value += FACE_DEFECT_COUNT * ++mapper->partly_thin_count;
         }
@@ -184,21 +185,20 @@ tumble_attribute *inspection_map(const inspection *inspection, const tumble_mode
     tumble_attribute *defects = attribute_create(&model->pose, model->geometries, ATTRIBUTE_DEFECT);
     if (!defects)
         return NULL;
-    const uint32_t count = walls->piece_count ? inspection->mesh.elements[TRIANGLES].count : 0;
-    defect_mapper mapper = {inspection, &defects->pieces,
-                            .first_pieces = memory_allocate(count, sizeof(uint32_t))};
-    bool is_done = mapper.first_pieces && allocate_pieces(&defects->pieces, walls->piece_count);
-    for (size_t i = walls->piece_count; is_done && i-- > 0;)
-        mapper.first_pieces[walls->pieces[i].triangle] = (uint32_t)i;
+    const uint32_t count = walls->pieces.count ? inspection->mesh.elements[TRIANGLES].count : 0;
+    SCOPED_FREE uint32_t *first_pieces = memory_allocate(count, sizeof *first_pieces);
+    defect_mapper mapper = {inspection, &defects->pieces, .first_pieces = first_pieces};
+    bool is_done = mapper.first_pieces && allocate_pieces(&defects->pieces, walls->pieces.count);
+    for (size_t i = walls->pieces.count; is_done && i-- > 0;)
+        mapper.first_pieces[walls->pieces.items[i].triangle] = (uint32_t)i;
     for (uint32_t i = 0; is_done && i < model->pose.placement_count; i++) {
         const placement *placement = &model->pose.placements[i];
         if (!placement_is_ghost(&model->pose, placement))
             map_placement(&mapper, placement, defects->instance_values[placement->instance]);
     }
     is_done =
-        is_done && (walls->piece_count == 0 ||
+        is_done && (walls->pieces.count == 0 ||
                     box_tree_of_triangles(&defects->pieces.tree, &defects->pieces.mesh, NULL));
-    free(mapper.first_pieces);
     if (!is_done)
         tumble_attribute_destroy(defects);
     return is_done ? defects : NULL;

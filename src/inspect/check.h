@@ -11,6 +11,7 @@ typedef struct inspection {
     tumble_check_report report;
     mesh mesh; // Every instance, in the scene's coordinates. All that follows refers to this.
     topology topology;
+    arena arena; // Owns the arrays of all that follows.
     shells shells;
     intersections intersections;
     bool *overhangs; // For each triangle, or NULL when they were not looked for.

@@ -132,13 +132,10 @@ static bool add_polygon(mesh_builder *builder, const polygon_batch *batch, const
     }
     const uint32_t material =
         batch->materials ? batch->materials[polygon->number] : batch->material;
-    const size_t run_count = builder->runs[kind].count;
-    const mesh_run *last = run_count ? &builder->runs[kind].items[run_count - 1] : NULL;
-    if ((!last || last->material != material || last->part != batch->part) &&
-        !LIST_ADD(builder->runs[kind],
-                  (mesh_run){(uint32_t)(first / corner_count(kind)), material, batch->part}))
-        return false;
-    return kind != TRIANGLES || add_triangle_notes(builder, batch, polygon, repeats);
+    const mesh_run run = {(uint32_t)(first / corner_count(kind)), material, batch->part};
+    return mesh_continue_run(&builder->reader->mesh->elements[kind], &builder->run_capacities[kind],
+                             run) &&
+           (kind != TRIANGLES || add_triangle_notes(builder, batch, polygon, repeats));
 }
 
 static bool has_positions(const polygon_batch *batch, const polygon *polygon)
@@ -214,11 +211,9 @@ static bool move_into_mesh(mesh_builder *builder, mesh *mesh)
         index_list *lists = builder->corners[kind];
         mesh_elements *elements = &mesh->elements[kind];
         elements->count = (uint32_t)(lists[CORNER_POSITION].count / corner_count(kind));
-        elements->run_count = (uint32_t)builder->runs[kind].count;
         elements->positions = LIST_TAKE(lists[CORNER_POSITION]);
         elements->normals = LIST_TAKE(lists[CORNER_NORMAL]);
         elements->texcoords = LIST_TAKE(lists[CORNER_TEXCOORD]);
-        elements->runs = LIST_TAKE(builder->runs[kind]);
     }
     assert(builder->smoothing_groups.count == 0 ||
            builder->smoothing_groups.count == mesh->elements[TRIANGLES].count);
@@ -231,7 +226,7 @@ static bool apply_colors(mesh_builder *builder, mesh *mesh)
 {
     const float *channels = builder->values[CORNER_COLOR].items;
     const size_t count = value_count(builder, CORNER_COLOR);
-    uint32_t *palette = memory_allocate(count, sizeof *palette);
+    SCOPED_FREE uint32_t *palette = memory_allocate(count, sizeof *palette);
     if (!palette)
         return false;
     const float full_scale = color_guess_full_scale(color_highest(channels, 3 * count));
@@ -248,7 +243,6 @@ static bool apply_colors(mesh_builder *builder, mesh *mesh)
         for (size_t i = 0; i < builder->corners[kind][CORNER_COLOR].count; i++)
             colors[kind][i] = colors[kind][i] == MESH_NO_INDEX ? 0 : palette[colors[kind][i]];
     }
-    free(palette);
     return are_white || split_by_colors(mesh, colors);
 }
 
@@ -258,7 +252,7 @@ static bool apply_second_texcoords(mesh_builder *builder, mesh *mesh)
     uint32_t *indices[ELEMENT_KIND_COUNT];
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         indices[kind] = builder->corners[kind][CORNER_SECOND_TEXCOORD].items;
-    uint32_t *keys = split_positions(mesh, indices, MESH_NO_INDEX);
+    SCOPED_FREE uint32_t *keys = split_positions(mesh, indices, MESH_NO_INDEX);
     if (!keys)
         return false;
     mesh->second_texcoords = memory_zeroed(mesh->position_count, sizeof *mesh->second_texcoords);
@@ -268,7 +262,6 @@ static bool apply_second_texcoords(mesh_builder *builder, mesh *mesh)
             const float value = values[2 * (size_t)keys[i] + k];
             mesh->second_texcoords[i][k] = isfinite(value) ? value : 0;
         }
-    free(keys);
     return mesh->second_texcoords;
 }
 
@@ -299,6 +292,4 @@ void mesh_builder_free(mesh_builder *builder)
         for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
             LIST_FREE(builder->corners[kind][property]);
     }
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        LIST_FREE(builder->runs[kind]);
 }

@@ -70,7 +70,7 @@ typedef struct mesh_builder {
     LIST_OF(double[3]) positions;
     LIST_OF(float) values[CORNER_PROPERTY_COUNT]; // Of the other properties.
     index_list corners[ELEMENT_KIND_COUNT][CORNER_PROPERTY_COUNT];
-    LIST_OF(mesh_run) runs[ELEMENT_KIND_COUNT];
+    size_t run_capacities[ELEMENT_KIND_COUNT]; // The runs go straight into the mesh.
     LIST_OF(uint8_t) diagonals;
     index_list smoothing_groups;
     size_t skipped_count; // Of polygons.

@@ -3,8 +3,8 @@
 // A block of 4x4 texels is an *endpoint*, which is four shades of one colour, and a *selector*,
 // which picks a shade for each texel. A file has one codebook of each. An image's *slice* gives two
 // codebook indices for each block, under Huffman codes. Alpha is a second, grey slice.
+#include "base/arena.h"
 #include "load/image/texels.h"
-#include "os/memory.h"
 
 enum { MAX_CODE_BITS = 16, QUICK_BITS = 10, MAX_SYMBOLS = 1 << 14, MAX_HISTORY = 1 << 13 };
 
@@ -305,17 +305,13 @@ static bool decode(image *image, decoder *decoder)
 tumble_status etc1s_decode(image *image, const etc1s_data *data)
 {
     assert(data->endpoint_count <= UINT16_MAX && data->selector_count <= UINT16_MAX);
-    decoder *decoder = memory_allocate(1, sizeof *decoder);
-    if (!decoder)
+    SCOPED_FREE decoder *decoder = memory_allocate(1, sizeof *decoder);
+    SCOPED_FREE uint32_t(*shades)[4] = memory_allocate(data->endpoint_count, sizeof *shades);
+    SCOPED_FREE uint32_t *selectors = memory_allocate(data->selector_count, sizeof *selectors);
+    if (!decoder || !shades || !selectors)
         return TUMBLE_ERROR_MEMORY;
     decoder->data = data;
-    decoder->shades = memory_allocate(data->endpoint_count, sizeof *decoder->shades);
-    decoder->selectors = memory_allocate(data->selector_count, sizeof *decoder->selectors);
-    const tumble_status status = !decoder->shades || !decoder->selectors ? TUMBLE_ERROR_MEMORY
-                                 : decode(image, decoder)                ? TUMBLE_OK
-                                                                         : TUMBLE_ERROR_FORMAT;
-    free(decoder->shades);
-    free(decoder->selectors);
-    free(decoder);
-    return status;
+    decoder->shades = shades;
+    decoder->selectors = selectors;
+    return decode(image, decoder) ? TUMBLE_OK : TUMBLE_ERROR_FORMAT;
 }

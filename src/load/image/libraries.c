@@ -1,8 +1,8 @@
 // WebP, AVIF, TIFF and EXR, each through its makers' library, which is loaded when a file needs it.
 // Meson defines a library's soname where it has found that library's headers.
+#include "base/arena.h"
 #include "base/error.h"
 #include "load/image/decode.h"
-#include "os/memory.h"
 
 #include <stdio.h>
 
@@ -260,27 +260,25 @@ static bool tiff_decode_floats(const decoding *job, const tiff_input *input, lib
     if (input->sample_bits != 16 && input->sample_bits != 32 && input->sample_bits != 64)
         return image_unsupported(job->file, "floats of an unusual size", job->error);
     const size_t row_size = (size_t)input->block_width * input->sample_count;
-    float *floats = memory_allocate(row_size * input->block_height, sizeof *floats);
-    uint8_t *raw = memory_allocate(row_size * input->block_height, input->sample_bits / 8);
+    SCOPED_FREE float *floats = memory_allocate(row_size * input->block_height, sizeof *floats);
+    SCOPED_FREE uint8_t *raw =
+        memory_allocate(row_size * input->block_height, input->sample_bits / 8);
+    if (!floats || !raw)
+        return error_out_of_memory(job->error);
     srgb_tables tables;
     srgb_tables_fill(&tables);
-    bool is_read = floats && raw;
-    if (!is_read)
-        error_out_of_memory(job->error);
-    for (uint32_t top = 0; is_read && top < input->height; top += input->block_height)
-        for (uint32_t left = 0; is_read && left < input->width; left += input->block_width) {
-            is_read = tiff_read_floats(floats, raw, input, library, left, top) ||
-                      image_damaged(job->file, IMAGE_CUT_SHORT, job->error);
-            for (size_t y = 0; is_read && y < MIN(input->block_height, input->height - top); y++)
+    for (uint32_t top = 0; top < input->height; top += input->block_height)
+        for (uint32_t left = 0; left < input->width; left += input->block_width) {
+            if (!tiff_read_floats(floats, raw, input, library, left, top))
+                return image_damaged(job->file, IMAGE_CUT_SHORT, job->error);
+            for (size_t y = 0; y < MIN(input->block_height, input->height - top); y++)
                 pixels_from_floats(job->image->pixels + (top + y) * input->width + left,
                                    MIN(input->block_width, input->width - left),
                                    floats + y * row_size, input->sample_count,
                                    MIN(input->sample_count, 4u), input->is_premultiplied,
                                    job->is_color ? &tables : NULL);
         }
-    free(floats);
-    free(raw);
-    return is_read;
+    return true;
 }
 
 // libtiff reads every kind of whole number as 0xAABBGGRR, and multiplies RGB by the alpha.
@@ -467,7 +465,7 @@ static bool exr_decode_blocks(const decoding *job, const exr_input *input, libra
     const int32_t width = (int32_t)job->file->width, height = (int32_t)job->file->height;
     const int32_t columns = MIN(input->block_width, width), rows = MIN(input->block_height, height);
     const size_t row_size = EXR_STRIDE * (size_t)columns;
-    float *floats = memory_zeroed(row_size * (size_t)rows, sizeof *floats);
+    SCOPED_FREE float *floats = memory_zeroed(row_size * (size_t)rows, sizeof *floats);
     if (!floats)
         return error_out_of_memory(job->error);
     srgb_tables tables;
@@ -481,7 +479,6 @@ static bool exr_decode_blocks(const decoding *job, const exr_input *input, libra
                               (size_t)MIN(columns, width - left), floats + (size_t)y * row_size,
                               input->channel_count, &tables);
         }
-    free(floats);
     if (result == EXR_ERR_FEATURE_NOT_IMPLEMENTED)
         return image_unsupported(job->file, "a compression that this OpenEXR lacks, such as DWA",
                                  job->error);

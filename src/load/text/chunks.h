@@ -32,6 +32,6 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
 enum { HEAD_SIZE = 1 << 20 };
 
 // The text's first HEAD_SIZE bytes, in the reader's arena, in which to look for a header. They
-// start at
-// `*start` in the source, and a line feed and CHUNK_PADDING follow them. A failure gives NULL.
+// start at `*start` in the source, and a line feed and CHUNK_PADDING follow them. A failure gives
+// NULL.
 char *chunks_read_head(reader *reader, uint64_t *start, size_t *size);

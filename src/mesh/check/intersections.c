@@ -2,8 +2,6 @@
 // is nearly everywhere. A tree of the rest is then descended against itself, to pairs of triangles.
 #include "mesh/check/intersections.h"
 
-#include "base/arena.h"
-
 #include <assert.h>
 #include <stdatomic.h>
 
@@ -258,7 +256,7 @@ typedef struct search {
     const topology *topology;
     double depth;
     box_tree tree;
-    arena arena;
+    arena *arena;
     fan *fans; // One for each of the tree's oriented boxes.
     ARENA_LIST(node_pair) jobs;
     _Atomic bool *is_crossed;
@@ -505,7 +503,7 @@ static bool descend(search *search, node_pair *job, const box_node *a, const box
         a = larger;
     }
     if (!job && a->count <= PAIR_JOB_SIZE)
-        return ARENA_ADD(&search->arena, search->jobs, (node_pair){.nodes = {a, b}});
+        return ARENA_ADD(search->arena, search->jobs, (node_pair){.nodes = {a, b}});
     if (!a->children) {
         test_leaves(search, job, a, b);
         return true;
@@ -539,78 +537,67 @@ static int compare_contacts(const void *first, const void *second)
     return 0;
 }
 
-static bool add_up(intersections *result, const search *search)
+static void add_up(intersections *result, arena *arena, const search *search)
 {
-    LIST_OF(contact) contacts = {0};
-    bool has_memory = true;
-    for (size_t i = 0; has_memory && i < search->jobs.count; i++) {
-        const node_pair *job = &search->jobs.items[i];
-        has_memory = !job->is_out_of_memory &&
-                     LIST_APPEND(result->lines, job->lines.items, job->lines.count) &&
-                     LIST_APPEND(contacts, job->contacts.items, job->contacts.count);
+    ARENA_LIST(contact) contacts = {0};
+    for (size_t i = 0; i < search->jobs.count; i++) {
+        node_pair *job = &search->jobs.items[i];
+        arena->has_failed |= job->is_out_of_memory;
+        ARENA_APPEND(arena, result->lines, job->lines.items, job->lines.count);
+        ARENA_APPEND(search->arena, contacts, job->contacts.items, job->contacts.count);
+        LIST_FREE(job->lines);
+        LIST_FREE(job->contacts);
     }
     for (uint32_t i = 0; i < search->tree.item_count; i++)
         result->is_crossed[search->tree.items[i]] = search->is_crossed[search->tree.items[i]];
     if (contacts.count > 1)
         qsort(contacts.items, contacts.count, sizeof(contact), compare_contacts);
-    for (size_t i = 1; has_memory && i < contacts.count; i++) {
+    for (size_t i = 1; i < contacts.count; i++) {
         const contact *a = &contacts.items[i - 1], *b = a + 1;
         if (a->face != b->face || memcmp(a->vertices, b->vertices, sizeof a->vertices) != 0 ||
             a->is_in_front == b->is_in_front)
             continue;
         result->is_crossed[a->face] = true;
         result->is_crossed[a->line.triangle] = result->is_crossed[b->line.triangle] = true;
-        has_memory = LIST_ADD(result->lines, a->line);
+        ARENA_ADD(arena, result->lines, a->line);
     }
-    LIST_FREE(contacts);
     for (uint32_t i = 0; i < search->tree.item_count; i++)
         result->face_count += result->is_crossed[search->tree.items[i]];
-    return has_memory;
 }
 
-static bool test_suspects(intersections *result, search *search, pool *pool)
+static bool test_suspects(search *search, pool *pool)
 {
-    search->fans = arena_allocate(&search->arena, search->tree.oriented_count, sizeof(fan));
-    search->is_crossed = arena_zeroed(&search->arena, search->mesh->elements[TRIANGLES].count,
+    search->fans = arena_allocate(search->arena, search->tree.oriented_count, sizeof(fan));
+    search->is_crossed = arena_zeroed(search->arena, search->mesh->elements[TRIANGLES].count,
                                       sizeof *search->is_crossed);
-    if (search->arena.has_failed)
+    if (search->arena->has_failed)
         return false;
     pool_run_ranges(pool, search->tree.node_count, JOB_SIZE, find_fans, search);
     if (!descend(search, NULL, search->tree.nodes, search->tree.nodes))
         return false;
     pool_run(pool, (uint32_t)search->jobs.count, run_job, search);
-    const bool is_done = add_up(result, search);
-    for (size_t i = 0; i < search->jobs.count; i++) {
-        LIST_FREE(search->jobs.items[i].lines);
-        LIST_FREE(search->jobs.items[i].contacts);
-    }
-    return is_done;
+    return true;
 }
 
-bool intersections_find(intersections *result, const mesh *mesh, const topology *topology,
-                        const shells *shells, double depth, pool *pool)
+bool intersections_find(intersections *result, arena *arena, const mesh *mesh,
+                        const topology *topology, const shells *shells, double depth, pool *pool)
 {
     assert(depth >= 0);
-    *result =
-        (intersections){.is_crossed = memory_zeroed(mesh->elements[TRIANGLES].count, sizeof(bool))};
+    *result = (intersections){
+        .is_crossed = arena_zeroed(arena, mesh->elements[TRIANGLES].count, sizeof(bool))};
+    SCOPED(arena_free) struct arena scratch = {.parent = arena};
     index_list suspects = {0};
-    search search = {mesh, topology, .depth = depth};
+    search search = {mesh, topology, depth, .arena = &scratch};
     bool is_done = result->is_crossed &&
                    (shells->count == 0 ||
                     list_suspects(&suspects, result->is_crossed, mesh, topology, shells, pool));
     if (is_done && suspects.count > 0)
         is_done = box_tree_create(&search.tree, mesh, TRIANGLES, suspects.items,
                                   (uint32_t)suspects.count, pool) &&
-                  test_suspects(result, &search, pool);
+                  test_suspects(&search, pool);
+    if (is_done)
+        add_up(result, arena, &search);
     box_tree_free(&search.tree);
-    arena_free(&search.arena);
     LIST_FREE(suspects);
-    return is_done;
-}
-
-void intersections_free(intersections *intersections)
-{
-    free(intersections->is_crossed);
-    LIST_FREE(intersections->lines);
-    *intersections = (struct intersections){0};
+    return is_done && !arena->has_failed;
 }

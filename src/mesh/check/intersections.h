@@ -1,7 +1,6 @@
 // Faces that pass through each other.
 #pragma once
 
-#include "base/list.h"
 #include "mesh/check/shells.h"
 
 // The line along which two faces cross.
@@ -13,12 +12,10 @@ typedef struct intersection {
 typedef struct intersections {
     bool *is_crossed; // For each triangle.
     size_t face_count;
-    LIST_OF(intersection) lines; // Some are left out where each face crosses very many.
+    ARENA_LIST(intersection) lines; // Some are left out where each face crosses very many.
 } intersections;
 
 // Looks within each part and each shell. Two faces that a move of `depth` would part only touch.
-// The threads do not change the result. Returns false when out of memory; either way
-// intersections_free() follows.
-bool intersections_find(intersections *result, const mesh *mesh, const topology *topology,
-                        const shells *shells, double depth, pool *pool);
-void intersections_free(intersections *intersections);
+// The threads do not change the result. Returns false when out of memory.
+bool intersections_find(intersections *result, arena *arena, const mesh *mesh,
+                        const topology *topology, const shells *shells, double depth, pool *pool);

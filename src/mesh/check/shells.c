@@ -2,8 +2,6 @@
 // vertices. One that only pokes into another is so not taken for a cavity.
 #include "mesh/check/shells.h"
 
-#include "base/arena.h"
-
 #include <assert.h>
 
 enum { JOB_SIZE = 64 };
@@ -51,9 +49,9 @@ static uint32_t add_triangles(shell *shell, vector apex, const mesh *mesh,
     return end;
 }
 
-bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
+bool shells_measure(shells *shells, arena *arena, const mesh *mesh, const topology *topology)
 {
-    *shells = (struct shells){.items = memory_zeroed(topology->shell_count, sizeof(shell)),
+    *shells = (struct shells){.items = arena_zeroed(arena, topology->shell_count, sizeof(shell)),
                               .of_triangle = topology->shell_of_triangle};
     SCOPED_FREE uint32_t *apexes = memory_zeroed(topology->shell_count, sizeof *apexes);
     const bool has_memory = shells->items && apexes;

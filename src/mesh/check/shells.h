@@ -2,6 +2,7 @@
 // is a set of triangles joined by their edges.
 #pragma once
 
+#include "base/arena.h"
 #include "mesh/box_tree.h"
 #include "mesh/check/topology.h"
 
@@ -23,9 +24,8 @@ typedef struct shells {
     size_t inverted_count; // Closed shells that face inward and are not cavities.
 } shells;
 
-// Fills in all but `is_reversed` and `inverted_count`. Returns false when out of memory, and free()
-// releases `items`.
-bool shells_measure(shells *shells, const mesh *mesh, const topology *topology);
+// Fills in all but `is_reversed` and `inverted_count`. Returns false when out of memory.
+bool shells_measure(shells *shells, arena *arena, const mesh *mesh, const topology *topology);
 
 // Fills in `is_reversed` and `inverted_count`, which stay zero unless `has_inward` is set.
 void shells_orient(shells *shells, const box_tree *triangles, pool *pool);

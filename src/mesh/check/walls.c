@@ -3,9 +3,6 @@
 // cells. Every ray from one cell meets the same triangles, and one ray judges it exactly.
 #include "mesh/check/walls.h"
 
-#include "base/list.h"
-#include "os/memory.h"
-
 #include <assert.h>
 #include <string.h>
 
@@ -550,11 +547,11 @@ static void judge_triangles(void *context, job_range range)
     survey->findings[range.job] = probe.findings;
 }
 
-bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
-                   pool *pool)
+bool walls_measure(walls *walls, arena *arena, const box_tree *triangles, const shells *shells,
+                   double min_wall, pool *pool)
 {
     assert(min_wall > 0 && shells->count > 0);
-    *walls = (struct walls){.thinness = memory_allocate(triangles->item_count, 1)};
+    *walls = (struct walls){.thinness = arena_allocate(arena, triangles->item_count, 1)};
     const uint32_t job_count = job_count_for(triangles->item_count, JOB_SIZE);
     const double size = box_tree_diagonal(triangles), gap = fmin(ROUNDING * size, 1e-3 * min_wall);
     survey survey = {
@@ -564,35 +561,23 @@ bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells
         .far = fmin(min_wall, 2 * size) - gap,
         .gap = gap,
         .thinness = walls->thinness,
-        .findings = memory_zeroed(job_count, sizeof(findings)),
+        .findings = arena_zeroed(arena, job_count, sizeof(findings)),
     };
+    if (arena->has_failed)
+        return false;
     for (uint32_t i = 0; i < shells->count; i++)
         survey.small_area += SMALL_SHARE * shells->items[i].area;
-    bool is_done = walls->thinness && survey.findings;
-    if (is_done)
-        pool_run_ranges(pool, triangles->item_count, JOB_SIZE, judge_triangles, &survey);
-    LIST_OF(wall_piece) pieces = {0};
-    for (uint32_t job = 0; survey.findings && job < job_count; job++) {
-        findings *found = &survey.findings[job];
-        is_done = is_done && !found->is_out_of_memory &&
-                  LIST_APPEND(pieces, found->pieces.items, found->pieces.count);
+    pool_run_ranges(pool, triangles->item_count, JOB_SIZE, judge_triangles, &survey);
+    for (findings *found = survey.findings; found < survey.findings + job_count; found++) {
+        arena->has_failed |= found->is_out_of_memory;
+        ARENA_APPEND(arena, walls->pieces, found->pieces.items, found->pieces.count);
         walls->thin_area += found->thin_area;
         LIST_FREE(found->pieces);
     }
-    walls->piece_count = pieces.count;
-    walls->pieces = pieces.items;
-    if (is_done && walls->thin_area < SPECK_SIZE * SPECK_SIZE * survey.far * survey.far) {
+    if (walls->thin_area < SPECK_SIZE * SPECK_SIZE * survey.far * survey.far) {
         memset(walls->thinness, NOT_THIN, triangles->item_count);
-        walls->piece_count = 0;
+        walls->pieces.count = 0;
         walls->thin_area = 0;
     }
-    free(survey.findings);
-    return is_done;
-}
-
-void walls_free(walls *walls)
-{
-    free(walls->thinness);
-    free(walls->pieces);
-    *walls = (struct walls){0};
+    return !arena->has_failed;
 }

@@ -13,14 +13,11 @@ typedef struct wall_piece {
 } wall_piece;
 
 typedef struct walls {
-    uint8_t *thinness;  // For each triangle.
-    wall_piece *pieces; // Those of one triangle are together.
-    size_t piece_count;
+    uint8_t *thinness;             // For each triangle.
+    ARENA_LIST(wall_piece) pieces; // Those of one triangle are together.
     double thin_area;
 } walls;
 
-// The threads do not change the result. Returns false when out of memory; either way walls_free()
-// follows.
-bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
-                   pool *pool);
-void walls_free(walls *walls);
+// The threads do not change the result. Returns false when out of memory.
+bool walls_measure(walls *walls, arena *arena, const box_tree *triangles, const shells *shells,
+                   double min_wall, pool *pool);

@@ -2,8 +2,8 @@
 // triangle holds no corner that is not convex. Cutting one off changes only its two neighbours, so
 // only they are looked at again, and last, which keeps the triangles small.
 
+#include "base/arena.h"
 #include "mesh/triangulate/outline.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <math.h>
@@ -73,16 +73,16 @@ static int compare_entries(const void *first, const void *second)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-// No point is active at first. Returns false when out of memory; free the tree either way.
-static bool point_tree_build(point_tree *tree, const point *points, uint32_t count)
+// No point is active at first. Returns false when out of memory.
+static bool point_tree_build(point_tree *tree, arena *arena, const point *points, uint32_t count)
 {
     *tree = (point_tree){.count = count, .first_leaf = 1};
     while (tree->first_leaf * LEAF_SIZE < count)
         tree->first_leaf *= 2;
-    tree->entries = calloc(count, sizeof *tree->entries);
-    tree->places = calloc(count, sizeof *tree->places);
-    tree->nodes = calloc(2 * (size_t)tree->first_leaf, sizeof *tree->nodes);
-    if (!tree->entries || !tree->places || !tree->nodes)
+    tree->entries = arena_zeroed(arena, count, sizeof *tree->entries);
+    tree->places = arena_zeroed(arena, count, sizeof *tree->places);
+    tree->nodes = arena_zeroed(arena, 2 * (size_t)tree->first_leaf, sizeof *tree->nodes);
+    if (arena->has_failed)
         return false;
 
     const box all = box_around(points, count);
@@ -105,13 +105,6 @@ static bool point_tree_build(point_tree *tree, const point *points, uint32_t cou
     for (size_t i = tree->first_leaf - 1; i > 0; i--)
         nodes[i].box = box_join(nodes[2 * i].box, nodes[2 * i + 1].box);
     return true;
-}
-
-static void point_tree_free(point_tree *tree)
-{
-    free(tree->entries);
-    free(tree->places);
-    free(tree->nodes);
 }
 
 static void point_tree_set_active(point_tree *tree, uint32_t index, bool is_active)
@@ -353,21 +346,18 @@ static void cut_all(clipper *clipper, uint32_t count)
 cut_result ears_cut(outline outline, uint64_t work_limit, outline_triangle *triangles)
 {
     assert(outline.count >= 3);
+    SCOPED(arena_free) arena scratch = {0};
     clipper clipper = {
         .points = outline.points,
-        .corners = calloc(outline.count, sizeof(corner)),
+        .corners = arena_zeroed(&scratch, outline.count, sizeof(corner)),
         .remaining = outline.count,
         .first_waiting = NO_CORNER,
         .next_triangle = triangles,
         .work_limit = work_limit,
         .tolerance = EARS_NEARLY_STRAIGHT,
     };
-    cut_result result = CUT_OUT_OF_MEMORY;
-    if (clipper.corners && point_tree_build(&clipper.blockers, outline.points, outline.count)) {
-        cut_all(&clipper, outline.count);
-        result = has_given_up(&clipper) ? CUT_GAVE_UP : CUT_DONE;
-    }
-    point_tree_free(&clipper.blockers);
-    free(clipper.corners);
-    return result;
+    if (!point_tree_build(&clipper.blockers, &scratch, outline.points, outline.count))
+        return CUT_OUT_OF_MEMORY;
+    cut_all(&clipper, outline.count);
+    return has_given_up(&clipper) ? CUT_GAVE_UP : CUT_DONE;
 }
