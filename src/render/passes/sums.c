@@ -269,14 +269,14 @@ INLINE void pack_layers(layers *layers, size_t to, size_t index, uint32_t chosen
 }
 
 // Moves the chosen pixels to the start of the tile's buffers, and starts to fetch their sums.
-static void pack_samples(const tile_sums *sums, tile *tile, float *depths, int32_t *ids)
+static void pack_samples(const tile_sums *sums, tile *tile, float *depths, int32_t *ids,
+                         const uint16_t *stamps, size_t stamp_count)
 {
     layers *layers = has_translucent_draws(tile) ? &tile->layers : NULL;
     uint32_t count = 0;
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+    for (const uint16_t *stamp = stamps; stamp < stamps + stamp_count; stamp++) {
+        const size_t i = *stamp;
         const uint32_t chosen = mask_bits(has_bits(load_ints(tile->colors + i), -1));
-        if (!chosen)
-            continue;
         const uint32_t *const wanted[] = {sums->first_red_blue, sums->first_alpha_green,
                                           sums->red_blue, sums->alpha_green,
                                           sums->openness_coverage};
@@ -321,6 +321,8 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
         return;
     }
     enum { AHEAD = 1024 };
+    uint16_t stamps[TILE_PIXELS / LANES]; // Those that have any chosen pixel.
+    size_t count = 0;
     const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const floats first = load_floats(sums->first_depths + i);
@@ -335,11 +337,13 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
         if (has_stack(tile, i))
             choice = choose_in_stack(&frame->view, tile, i, checks, choice);
         store_ints(tile->colors + i, choice);
+        stamps[count] = (uint16_t)i;
+        count += any(has_bits(choice, -1));
         store_ints(ids + i, choose(has_bits(choice, -1), load_ints(ids + i), splat_int(NO_ID)));
     }
     // Another round of layers is rasterised, and needs the pixels in their places.
     if (!(has_layers && tile->layers.has_more) && !frame_shades_all(frame))
-        pack_samples(sums, tile, depths, ids);
+        pack_samples(sums, tile, depths, ids, stamps, count);
 }
 
 // A sample of another surface takes its occlusion from whichever pixel around shows that surface,

@@ -72,8 +72,6 @@ INLINE floats find_occlusion(const accumulator *band, const landscape *at, const
         for (int32_t side = -1; side <= 1; side += 2) {
             if ((uint32_t)(at->y + side * pair->step.y) >= (uint32_t)band->height)
                 continue;
-            // The next row that has these taps will look here.
-            __builtin_prefetch(at->depths + side * step + TAP_SETS * band->stride, 0, 2);
             const floats height =
                 (load_floats(at->depths + side * step) - at->depth) * at->to_height;
             const floats squared = mul_add(height, height, splat(pair->squared_length));
@@ -126,6 +124,14 @@ INLINE bool shows_anything(const accumulator *band, int32_t x, int32_t y)
 NOINLINE void occlude_row(float *losses, const view *view, const accumulator *band,
                           const tile *tile, int32_t y)
 {
+    // The next row that has these taps will look across the room, at depths that are not in cache.
+    for (int32_t i = 0; band->room_reach > 0 && i < 2 * ROOM_PAIRS; i++) {
+        const displacement step = band->room_taps[y % TAP_SETS][i / 2].step;
+        const int32_t side = i % 2 * 2 - 1, row = y + TAP_SETS + side * step.y;
+        if (row >= band->depth_rows.begin && row < band->depth_rows.end)
+            prefetch_bytes(accumulator_depth_row(band, row) + tile->x + side * step.x - BLUR_RADIUS,
+                           (TILE_WIDTH + 2 * LANES) * sizeof(float));
+    }
     float sharp[TILE_WIDTH + 2 * MAX_LANES] = {0}; // This starts BLUR_RADIUS before the tile.
     for (int32_t x = -BLUR_RADIUS; x < tile->width + BLUR_RADIUS; x += LANES) {
         if (!shows_anything(band, tile->x + x, y))

@@ -7,23 +7,24 @@
 
 // The step from one mip level to the next shows only in a colour, so other maps read a single
 // level.
-INLINE void request_maps(lookup_queue *queue, material_run *run)
+INLINE void request_maps(lookup_queue *queue, material_run *run, lookup_flags flags)
 {
     const draw_material *material = run->material;
     const stamp *stamp = run->stamp;
     if (material->color_map.mipmap)
         request_lookup(queue, &material->color_map, &stamp->uv, run->lanes,
-                       material->is_tinted ? LOOKUP_LINEAR | LOOKUP_PRODUCT : LOOKUP_LINEAR,
+                       flags | LOOKUP_LINEAR | (material->is_tinted ? LOOKUP_PRODUCT : 0),
                        &run->base);
     run->has_bump = material->normal_map.mipmap;
     if (run->has_bump)
         request_lookup(queue, &material->normal_map, stamp_uv(stamp, &material->normal_map),
-                       run->lanes, LOOKUP_ONE_LEVEL, &run->bump);
+                       run->lanes, flags | LOOKUP_ONE_LEVEL, &run->bump);
     run->maps = material->pbr_maps;
     for (uint32_t slot = 0; slot < material->pbr_sampler_count; slot++) {
         const sampler *sampler = &material->pbr_samplers[slot];
         request_lookup(queue, sampler, stamp_uv(stamp, sampler), run->lanes,
-                       sampler->is_linear ? LOOKUP_LINEAR : LOOKUP_ONE_LEVEL, &run->texels[slot]);
+                       flags | (sampler->is_linear ? LOOKUP_LINEAR : LOOKUP_ONE_LEVEL),
+                       &run->texels[slot]);
     }
 }
 
@@ -43,7 +44,7 @@ INLINE void start_run(material_run *run, lookup_queue *queue, batch *batch, uint
     run->base.z = is_painted ? stamp->linear_color.z : splat(color[2]);
     run->base.w = is_painted ? stamp->linear_color.w : splat(1);
     if (key & KEY_IS_TEXTURED)
-        request_maps(queue, run);
+        request_maps(queue, run, batch->tile->is_packed ? LOOKUP_SCATTERED : 0);
 }
 
 NOINLINE void orient(const frame *frame, const tile *tile, material_run *runs, uint32_t count)

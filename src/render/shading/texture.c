@@ -230,6 +230,15 @@ INLINE void prefetch_texels(const lookup *lookup)
     prefetch_corners(texels, &lookup->coarser);
 }
 
+// Pixels that lie apart share no cache lines.
+INLINE void prefetch_all(const uint32_t *texels, const texel_square *square)
+{
+    for (size_t lane = 0; lane < LANES; lane++) {
+        __builtin_prefetch(texels + square->first.at[lane], 0, 2);
+        __builtin_prefetch(texels + square->first.at[lane] + STRIP_STRIDE, 0, 2);
+    }
+}
+
 // Addresses that were only just stored are slow to read back, so prefetching lags by this many
 // lookups.
 enum { LAG = 3 };
@@ -298,6 +307,11 @@ void make_lookups(lookup_queue *queue)
     if (find_footprints(requests, end))
         count_demands(requests, end);
     plan_lookups(requests, end);
+    for (const request *at = requests; at < end && at->flags & LOOKUP_SCATTERED; at++) {
+        prefetch_all(at->lookup.mipmap->texels, &at->lookup.finer);
+        if (at->lookup.coarser_lanes)
+            prefetch_all(at->lookup.mipmap->texels, &at->lookup.coarser);
+    }
     fetch_texels(requests, end);
     queue->count = 0;
 }

@@ -61,6 +61,8 @@ typedef enum lookup_flags {
     LOOKUP_PRODUCT = 2,   // The colour is multiplied by what the result holds.
     // The result is `columns` of linear light and alpha, and every lane is written.
     LOOKUP_LINEAR = 4,
+    LOOKUP_SCATTERED =
+        8, // The lanes are not neighbouring pixels. A queue has only such lookups, or none.
 } lookup_flags;
 
 typedef struct request {
