@@ -6,8 +6,6 @@
 #include "model/info.h"
 #include "os/file.h"
 
-#include <errno.h>
-
 static const struct {
     const char *flag, *format, *extensions[6];
 } OUTPUTS[OUTPUT_KINDS] = {
@@ -161,20 +159,30 @@ bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *
            error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
 }
 
-typedef bool path_visitor(void *context, output_kind kind, const char *path, tumble_error *error);
-
-// Visits the path of each wanted output of each frame, until a visit gives false.
-static bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
-                        path_visitor *visit, void *context, tumble_error *error)
-{
+// Goes through the path of each wanted output of each frame.
+typedef struct path_walk {
+    const arguments *arguments;
+    const char *stem;
+    uint32_t frame_count;
+    tumble_error *error;
+    bool has_failed; // A path was too long, which ended the walk.
+    size_t step;
+    output_kind kind;
     char path[PATH_SIZE];
-    for (uint32_t frame = 0; frame < frame_count; frame++)
-        for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
-            if (arguments->outputs[kind] &&
-                !(names_format(path, arguments, stem, kind, frame, error) &&
-                  visit(context, kind, path, error)))
-                return false;
-    return true;
+} path_walk;
+
+static bool next_path(path_walk *walk)
+{
+    while (walk->step < (size_t)walk->frame_count * OUTPUT_KINDS) {
+        const uint32_t frame = (uint32_t)(walk->step / OUTPUT_KINDS);
+        walk->kind = (output_kind)(walk->step++ % OUTPUT_KINDS);
+        if (walk->arguments->outputs[walk->kind]) {
+            walk->has_failed = !names_format(walk->path, walk->arguments, walk->stem, walk->kind,
+                                             frame, walk->error);
+            return !walk->has_failed;
+        }
+    }
+    return false;
 }
 
 // The files that a run will write, kept to find two outputs with one file. Zero is empty.
@@ -198,11 +206,14 @@ static bool claim(claims *claims, const char *label, const char *path, tumble_er
                      claims->labels.items[file], label);
 }
 
-static bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error)
+static bool claim_all(claims *claims, path_walk walk)
 {
-    char label[PATH_SIZE + 16];
-    snprintf(label, sizeof label, "%s '%s'", OUTPUTS[kind].flag, path);
-    return claim(claims, label, path, error);
+    for (char label[PATH_SIZE + 16]; next_path(&walk);) {
+        snprintf(label, sizeof label, "%s '%s'", OUTPUTS[walk.kind].flag, walk.path);
+        if (!claim(claims, label, walk.path, walk.error))
+            return false;
+    }
+    return !walk.has_failed;
 }
 
 static void claims_free(claims *claims)
@@ -218,79 +229,54 @@ static bool has_content(const char *path)
     return state.kind == ENTRY_FILE && state.size > 0;
 }
 
-static bool is_vacant_or_ours(void *context, output_kind kind, const char *path,
-                              tumble_error *error)
-{
-    (void)context, (void)kind;
-    return !has_content(path) || signature_is_in_file(path) ||
-           error_set(error, TUMBLE_ERROR_FILE, "%s: was not written by tumble; not overwritten",
-                     path);
-}
-
-static bool check_path(void *context, output_kind kind, const char *path, tumble_error *error)
-{
-    (void)kind;
-    for (const string_list *const *inputs = context; *inputs; inputs++)
-        if (!output_check(path, *inputs, error))
-            return false;
-    return true;
-}
-
 bool names_check_paths(const arguments *arguments, const char *stem, uint32_t frame_count,
                        const string_list *const *inputs, tumble_error *error)
 {
     SCOPED(claims_free) claims claims = {0};
-    return (!*stem || names_visit(arguments, stem, frame_count, is_vacant_or_ours, NULL, error)) &&
-           (arguments->job == JOB_PICTURES ||
-            claim(&claims, "the report on standard output", "-", error)) &&
-           names_visit(arguments, stem, frame_count, claims_add, &claims, error) &&
-           names_visit(arguments, stem, frame_count, check_path, (void *)inputs, error);
-}
-
-// With NULL for `error`, this goes on past a model that fails.
-static bool visit_outputs(const arguments *arguments, const found_models *models,
-                          uint32_t frame_count, path_visitor *visit, void *context,
-                          tumble_error *error)
-{
-    char stem[PATH_SIZE];
-    bool has_visited_all = true;
-    for (size_t i = 0; i < models->count && (has_visited_all || !error); i++) {
-        names_stem(stem, arguments, models->items[i].name);
-        has_visited_all = names_visit(arguments, stem, frame_count, visit, context, error);
+    path_walk walk = {arguments, stem, frame_count, .error = error};
+    if ((arguments->job != JOB_PICTURES &&
+         !claim(&claims, "the report on standard output", "-", error)) ||
+        !claim_all(&claims, walk))
+        return false;
+    while (next_path(&walk)) {
+        if (arguments->output_folder && has_content(walk.path) && !signature_is_in_file(walk.path))
+            return error_set(error, TUMBLE_ERROR_FILE,
+                             "%s: was not written by tumble; not overwritten", walk.path);
+        for (size_t i = 0; inputs[i]; i++)
+            if (!output_check(walk.path, inputs[i], error))
+                return false;
     }
-    return has_visited_all;
-}
-
-// What is already at the outputs' paths.
-typedef struct survey {
-    bool has_content, has_links;
-} survey;
-
-static bool survey_path(void *context, output_kind kind, const char *path, tumble_error *error)
-{
-    (void)kind, (void)error;
-    survey *survey = context;
-    survey->has_links |= file_is_link(path) || file_state_of(path).name_count > 1;
-    survey->has_content = survey->has_content || has_content(path);
     return true;
 }
 
 bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, const assets *assets,
                            const found_models *models, tumble_error *error)
 {
-    const uint32_t frame_count = arguments_frame_count(arguments, assets);
-    survey survey = {0};
-    visit_outputs(arguments, models, frame_count, survey_path, &survey, NULL);
+    char stem[PATH_SIZE];
+    const path_walk start = {arguments, stem, arguments_frame_count(arguments, assets),
+                             .error = error};
+    bool has_files = false, has_links = false;
+    for (size_t i = 0; i < models->count; i++) {
+        names_stem(stem, arguments, models->items[i].name);
+        for (path_walk walk = start; next_path(&walk);) {
+            has_links |= file_is_link(walk.path) || file_state_of(walk.path).name_count > 1;
+            has_files = has_files || has_content(walk.path);
+        }
+    }
     // A model's own inputs are checked as it is drawn. How many pictures a clip makes is not known
     // yet, so any of them may exist.
     *check = (overwrite_check){
-        .is_rerun = models->count > 1 && (survey.has_content || arguments->frame_rate > 0),
+        .is_rerun = models->count > 1 && (has_files || arguments->frame_rate > 0),
         .lock = MUTEX_INITIALIZER,
     };
     // Only a link can lead two models' outputs to one file, so only then are they all listed.
     SCOPED(claims_free) claims claims = {0};
-    return !survey.has_links ||
-           visit_outputs(arguments, models, frame_count, claims_add, &claims, error);
+    for (size_t i = 0; has_links && i < models->count; i++) {
+        names_stem(stem, arguments, models->items[i].name);
+        if (!claim_all(&claims, start))
+            return false;
+    }
+    return true;
 }
 
 void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *model)

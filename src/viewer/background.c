@@ -126,18 +126,14 @@ void background_draw_status(const background *background, overlay *overlay)
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, &row, 1);
 }
 
-void background_leave_stage(background *background)
+void background_retire(background *background, stage *stage, tumble_model *model)
 {
     background->is_detail_due = false;
-    if (!background->detail_task.is_under_way)
-        return;
-    task_cancel(&background->detail_task);
-    tumble_detail_destroy(background->detail);
-}
-
-void background_destroy_model(background *background, tumble_model *model)
-{
-    assert(!background->detail_task.is_under_way);
+    if (background->detail_task.is_under_way) {
+        task_cancel(&background->detail_task);
+        tumble_detail_destroy(background->detail);
+    }
+    stage_close(stage);
     analysis_job *job = background->analysis;
     if (job && job->request.model == model)
         job->retired_model = model;

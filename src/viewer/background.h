@@ -29,9 +29,8 @@ double background_next_time(const background *background, const stage *stage, do
 // Says what is being waited for, once the wait is noticeable.
 void background_draw_status(const background *background, overlay *overlay);
 
-// Stops building levels. Call it before the stage is closed.
-void background_leave_stage(background *background);
-// Destroys a model that has left the stage, either at once or when its analysis ends.
-void background_destroy_model(background *background, tumble_model *model);
-// Leaves any analysis to end by itself, or with the process. Call it after the two above.
+// Stops building levels, closes the stage, and destroys its model: at once, or when the model's
+// analysis ends.
+void background_retire(background *background, stage *stage, tumble_model *model);
+// Leaves any analysis to end by itself, or with the process. Call it after background_retire().
 void background_close(background *background);

@@ -62,15 +62,13 @@ void viewer_destroy(viewer *viewer)
     if (!viewer)
         return;
     exporter_free(&viewer->exporter);
-    background_leave_stage(&viewer->background);
     overlay_free(&viewer->overlay);
     ui_free(&viewer->ui);
     gallery_free(&viewer->gallery);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
     parts_free(&viewer->parts);
-    stage_close(&viewer->workspace.stage);
-    background_destroy_model(&viewer->background, viewer->files.model);
+    background_retire(&viewer->background, &viewer->workspace.stage, viewer->files.model);
     background_close(&viewer->background);
     files_free(&viewer->files);
     free(viewer);
@@ -375,13 +373,11 @@ static bool show_arrival(viewer *viewer, tumble_error *error)
     if (kind == ARRIVAL_OTHER && !is_revision)
         stage.settings.is_walking = viewer->arguments->settings.is_walking;
     stage.revision = workspace->stage.revision + 1;
-    background_leave_stage(&viewer->background);
     parts_free(&viewer->parts);
-    stage_close(&workspace->stage);
+    background_retire(&viewer->background, &workspace->stage, viewer->files.model);
     workspace->measuring = (measuring){0};
     workspace->stage = stage;
     viewer->frames.model = NULL;
-    background_destroy_model(&viewer->background, viewer->files.model);
     files_accept(&viewer->files);
     if (settings.detail != DETAIL_FULL)
         background_build_detail(&viewer->background, &workspace->stage);

@@ -1,7 +1,5 @@
 #include "viewer/widgets.h"
 
-#include "base/text.h"
-
 #include <stdio.h>
 #include <string.h>
 
