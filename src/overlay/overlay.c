@@ -194,11 +194,10 @@ size_t overlay_panel_room(const overlay *overlay, overlay_corner corner)
 {
     const double edges = 2 * (overlay_margin(overlay) + metric_down(&overlay->metric, 8));
     double room = overlay->frame.height - edges - overlay->corner_heights[corner];
-    const double *heights = overlay->corner_heights;
     if (corner == OVERLAY_TOP_LEFT)
-        room -= fmax(heights[OVERLAY_BOTTOM_LEFT], heights[OVERLAY_BOTTOM_CENTER]);
+        room -= overlay->corner_heights[OVERLAY_BOTTOM_LEFT];
     if (corner == OVERLAY_TOP_RIGHT)
-        room -= fmax(heights[OVERLAY_BOTTOM_RIGHT], heights[OVERLAY_BOTTOM_CENTER]);
+        room -= overlay->corner_heights[OVERLAY_BOTTOM_RIGHT];
     return (size_t)fmax(0, room / overlay->metric.line_height + 1e-6);
 }
 
@@ -284,9 +283,9 @@ static rectangle place_in_corner(overlay *overlay, overlay_corner corner, double
 {
     // Each corner lies this far across and down the free space.
     static const double places[OVERLAY_CORNER_COUNT][2] = {
-        [OVERLAY_TOP_LEFT] = {0, 0},        [OVERLAY_TOP_RIGHT] = {1, 0},
-        [OVERLAY_BOTTOM_LEFT] = {0, 1},     [OVERLAY_BOTTOM_RIGHT] = {1, 1},
-        [OVERLAY_BOTTOM_CENTER] = {0.5, 1}, [OVERLAY_CENTER] = {0.5, 0.5},
+        [OVERLAY_TOP_LEFT] = {0, 0},    [OVERLAY_TOP_RIGHT] = {1, 0},
+        [OVERLAY_BOTTOM_LEFT] = {0, 1}, [OVERLAY_BOTTOM_RIGHT] = {1, 1},
+        [OVERLAY_CENTER] = {0.5, 0.5},
     };
     const double *place = places[corner];
     const double margin = overlay_margin(overlay), taken = overlay->corner_heights[corner];

@@ -91,7 +91,6 @@ typedef enum overlay_corner {
     OVERLAY_TOP_RIGHT,
     OVERLAY_BOTTOM_LEFT,
     OVERLAY_BOTTOM_RIGHT,
-    OVERLAY_BOTTOM_CENTER,
     OVERLAY_CENTER,
     OVERLAY_CORNER_COUNT,
 } overlay_corner;

@@ -235,7 +235,7 @@ static void choose_clip(viewer *viewer, size_t index)
 }
 
 static const choice_list CLIP_CHOICES = {
-    "Clip", current_clip, choose_clip, NAMES("at rest"), tumble_model_clip_count, clip_name};
+    "Clip", current_clip, choose_clip, NAMES("At rest"), tumble_model_clip_count, clip_name};
 
 static size_t current_variant(const viewer *viewer)
 {
@@ -257,7 +257,7 @@ static void choose_variant(viewer *viewer, size_t index)
 }
 
 static const choice_list VARIANT_CHOICES = {
-    "Variant",           current_variant, choose_variant, NAMES("none"), tumble_model_variant_count,
+    "Variant",           current_variant, choose_variant, NAMES("None"), tumble_model_variant_count,
     tumble_model_variant};
 
 static size_t current_camera(const viewer *viewer)
@@ -273,7 +273,7 @@ static void choose_camera(viewer *viewer, size_t index)
 }
 
 static const choice_list CAMERA_CHOICES = {
-    "Camera",           current_camera, choose_camera, NAMES("free"), tumble_model_camera_count,
+    "Camera",           current_camera, choose_camera, NAMES("Free"), tumble_model_camera_count,
     tumble_model_camera};
 
 static size_t current_scene(const viewer *viewer)

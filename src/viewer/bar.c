@@ -4,12 +4,13 @@
 #include "stage/units.h"
 #include "viewer/actions.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const double AWAKE_SECONDS = 2.5, FADE_SECONDS = 0.3;
 
 // In an ordinary display's pixels.
-enum { ROW = 28, PADDING = 4, MARGIN = 10, GROUP_GAP = 9, CLIP_WIDTH = 170, TOOLTIP_ROOM = 30 };
+enum { ROW = 28, PADDING = 4, MARGIN = 10, GROUP_GAP = 9, CLIP_WIDTH = 170 };
 
 static double opacity_now(const bar *bar, double now)
 {
@@ -39,15 +40,6 @@ double bar_height(const workspace *workspace)
     const text_metric *metric = &workspace->metric;
     return (1 + has_timeline(workspace)) * metric_down(metric, ROW) +
            2 * metric_down(metric, PADDING) + metric_down(metric, MARGIN);
-}
-
-void bar_reserve(const workspace *workspace, overlay *overlay)
-{
-    const double height = bar_height(workspace);
-    for (int corner = OVERLAY_BOTTOM_LEFT; corner <= OVERLAY_BOTTOM_RIGHT; corner++)
-        overlay->corner_heights[corner] = fmax(overlay->corner_heights[corner], height);
-    overlay->corner_heights[OVERLAY_BOTTOM_CENTER] +=
-        height + metric_down(&overlay->metric, TOOLTIP_ROOM);
 }
 
 // What each button offers.
@@ -109,6 +101,7 @@ typedef struct bar_button {
     const choice_list *choices; // The menu's items, or NULL where those are actions.
     size_t item_count;          // A button with none acts at once.
     ui_face face;
+    quantity label; // Of the item that was described last, if that needed a capital.
 } bar_button;
 
 static bar_button describe_button(viewer *viewer, menu_id menu)
@@ -116,11 +109,8 @@ static bar_button describe_button(viewer *viewer, menu_id menu)
     const action *action = action_in(menu, 0);
     const choice_list *choices = action->choices;
     bar_button button = {
-        viewer,
-        menu,
-        choices,
-        choices ? choices_count(choices, viewer) : 0,
-        {MENUS[menu].icon, MENUS[menu].name, MENUS[menu].tooltip, .key = MENUS[menu].keys}};
+        viewer, menu, choices, choices ? choices_count(choices, viewer) : 0,
+        .face = {MENUS[menu].icon, MENUS[menu].name, MENUS[menu].tooltip, .key = MENUS[menu].keys}};
     if (button.face.tooltip) {
         while (action_in(menu, button.item_count))
             button.item_count++;
@@ -139,12 +129,22 @@ static bar_button describe_button(viewer *viewer, menu_id menu)
     return button;
 }
 
+// The look's choices are named as their flags are, and a menu gives each a capital.
+static const char *label_choice(bar_button *button, size_t index)
+{
+    const char *name = choices_name(button->choices, button->viewer, index);
+    if (button->choices->own_name)
+        return name;
+    button->label = quantity_format("%c%s", toupper((unsigned char)*name), name + 1);
+    return strcmp(name, "uv") == 0 ? "UV" : button->label.text;
+}
+
 static ui_item describe_item(void *context, size_t index)
 {
-    const bar_button *button = context;
+    bar_button *button = context;
     const viewer *viewer = button->viewer;
     if (button->choices)
-        return (ui_item){choices_name(button->choices, viewer, index),
+        return (ui_item){label_choice(button, index),
                          .is_on = button->choices->current(viewer) == index};
     const action *action = action_in(button->menu, index);
     return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action),

@@ -217,6 +217,7 @@ void panels_draw_notices(ui *ui, const notices *notices, const files *files)
     if (files->model && notices->warnings_until > 0)
         draw_warnings(files, overlay);
     const char *text = notices->message_until > 0 ? without_folder(files, notices->message) : "";
+    const uint32_t color = notices->is_warning ? OVERLAY_WARNING_COLOR : OVERLAY_TEXT_COLOR;
     char lines[MAX_MESSAGE_ROWS][OVERLAY_MAX_TEXT];
     panel_row rows[MAX_MESSAGE_ROWS];
     size_t count = 0;
@@ -224,10 +225,9 @@ void panels_draw_notices(ui *ui, const notices *notices, const files *files)
         const bool is_last = count + 1 == MAX_MESSAGE_ROWS;
         ui_take_line(ui, &text, is_last ? INFINITY : ui->view.width - ui_size(ui, 48),
                      lines[count]);
-        rows[count] = (panel_row){lines[count], .color = notices->is_warning ? OVERLAY_WARNING_COLOR
-                                                                             : OVERLAY_TEXT_COLOR};
+        rows[count] = (panel_row){lines[count], .color = color};
     }
-    overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, rows, count);
+    overlay_panel(overlay, OVERLAY_BOTTOM_LEFT, rows, count);
     overlay->frame.width = whole_width;
 }
 

@@ -51,9 +51,6 @@ void share_picture(viewer *viewer);
 void bar_wake(viewer *viewer);
 // Gives the pixels that the bar takes at the foot of the frame.
 double bar_height(const workspace *workspace);
-// Keeps other panels clear of the bar and its tooltips, even while they are hidden. Call this
-// before the panels are drawn.
-void bar_reserve(const workspace *workspace, overlay *overlay);
 void bar_run(viewer *viewer);
 // Gives the time at which the bar next needs a frame, or infinity.
 double bar_next_time(const viewer *viewer);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 static const double EXPORT_POLL_SECONDS = 0.05;
+enum { TOOLTIP_ROOM = 30 }; // In an ordinary display's pixels.
 
 static bool browse(viewer *viewer, const char *path)
 {
@@ -545,8 +546,12 @@ static void draw_panels(viewer *viewer)
                          overlay);
         return;
     }
+    // Messages keep clear of the bar and its tooltips, even while those are hidden.
+    const double foot =
+        bar_height(&viewer->workspace) + metric_down(&overlay->metric, TOOLTIP_ROOM);
     if (has_bar(viewer))
-        bar_reserve(&viewer->workspace, overlay);
+        overlay->corner_heights[OVERLAY_BOTTOM_LEFT] =
+            fmax(overlay->corner_heights[OVERLAY_BOTTOM_LEFT], foot);
     if (viewer->ui.focus == FOCUS_MENU) // The menu would cover these messages.
         viewer->workspace.notices.message_until = 0;
     ui_begin(&viewer->ui, overlay, NULL);

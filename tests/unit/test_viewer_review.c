@@ -121,7 +121,7 @@ static void the_bar_names_its_keys_works_and_fades(void **state)
     viewing_move(viewing, style.x + 8, style.y);
     assert_true(viewing_shows(viewing, "Tab"));
     click_icon(viewing, ICON_CUBE);
-    click_text(viewing, "edges");
+    click_text(viewing, "Edges");
     click_icon(viewing, ICON_GRID);
     assert_true(settings->look.style == TUMBLE_EDGES && settings->shows_grid);
 

@@ -22,7 +22,7 @@ typedef struct limit {
     double values[VALUE_COUNT];
     const char *title, *key;
     bool is_angle;
-    quantity names[1 + VALUE_COUNT]; // For its menu, which starts with "off".
+    quantity names[1 + VALUE_COUNT]; // For its menu, which starts with "Off".
 } limit;
 
 static limit overhang_limit(stage *stage)
@@ -82,11 +82,11 @@ static ui_item limit_item(void *context, size_t index)
 static void run_limit(ui *ui, rectangle area, const stage *stage, limit limit)
 {
     const char *degrees = ui->overlay->metric.is_ascii ? " deg" : "°";
-    limit.names[0] = (quantity){"off"};
+    limit.names[0] = (quantity){"Off"};
     for (int i = 0; i < VALUE_COUNT; i++)
-        limit.names[1 + i] = limit.is_angle ? quantity_format("past %g%s", limit.values[i], degrees)
+        limit.names[1 + i] = limit.is_angle ? quantity_format("Past %g%s", limit.values[i], degrees)
                                             : units_format(stage->model, ui->overlay, LENGTH,
-                                                           "under %g", limit.values[i]);
+                                                           "Under %g", limit.values[i]);
     const ui_face face = {.label = limit.title,
                           .tooltip = "Paint these too",
                           .key = limit.key,
