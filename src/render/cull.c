@@ -2,6 +2,8 @@
 // and levels of detail to draw, prepares each instance, and descends each instance's tree of boxes.
 #include "render/cull.h"
 
+#include "base/search.h"
+
 #include <assert.h>
 #include <float.h>
 #include <stdatomic.h>
@@ -507,20 +509,6 @@ static void cull_node(culler *culler, const bvh_node *node)
     cull_node(culler, bvh_right(node));
 }
 
-static uint32_t selected_with_cluster(const selection *selection, uint32_t cluster)
-{
-    assert(cluster < selection->cluster_count);
-    uint32_t low = 0, high = (uint32_t)selection->list.count;
-    while (high - low > 1) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (selection->list.items[middle].first_cluster <= cluster)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // Each of many small meshes is in memory of its own. Its pointers are followed a step at a time.
 PREFETCHER void prefetch_geometry(const placement *placement)
 {
@@ -552,8 +540,10 @@ void cull_block(const frame *frame, const selection *selection, const kernels *k
 {
     const uint32_t begin = block * BLOCK_OF_ENTRIES, end = begin + BLOCK_OF_ENTRIES;
     const selected *all = selection->list.items, *last = all + selection->list.count;
-    culler culler = {frame, kernels, .number = selected_with_cluster(selection, begin),
-                     .next_entry = begin};
+    assert(begin < selection->cluster_count);
+    const size_t first =
+        search_keys(&all->first_cluster, NUMBER_UINT32, sizeof *all, selection->list.count, begin);
+    culler culler = {frame, kernels, .number = (uint32_t)first, .next_entry = begin};
     orientation orientation = {.map.x.x = NAN};
     for (const selected *at = all + culler.number; at < last && at->first_cluster < end;
          at++, culler.number++) {

@@ -26,6 +26,7 @@ typedef struct kernels {
     tile_kernel *finish_step;
     // Fills a row of one level of the picture behind glass, from the level before it.
     void (*shrink_behind)(const behind_level *level, int32_t y);
+    const struct splat_kernels *splats;
 } kernels;
 
 extern const kernels kernels_baseline, kernels_avx2, kernels_avx512;

@@ -2,6 +2,7 @@
 // it. A pixel keeps the most that any line leaves, so the order of the lines does not matter.
 #include "render/outline.h"
 
+#include "base/search.h"
 #include "math/blend.h"
 #include "model/edges.h"
 #include "render/image.h"
@@ -288,11 +289,8 @@ static void ink_clusters(void *context, job_range range)
     const inking *inking = context;
     const pose *pose = inking->frame->pose;
     const view *view = &inking->frame->view;
-    uint32_t low = 0;
-    for (uint32_t high = pose->placement_count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        *(pose->placements[middle].first_cluster <= range.begin ? &low : &high) = middle;
-    }
+    const size_t low = search_keys(&pose->placements->first_cluster, NUMBER_UINT32,
+                                   sizeof(placement), pose->placement_count, (double)range.begin);
     for (const placement *placement = pose->placements + low;
          placement < pose->placements + pose->placement_count &&
          placement->first_cluster < range.end;

@@ -248,8 +248,7 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
         if (!draw_elements(renderer, frame, under, step))
             return false;
     }
-    return splat_pass_draw(&renderer->splats, pipeline, renderer->options.cpu, frame, &target,
-                           under.distances) ||
+    return splat_pass_draw(&renderer->splats, pipeline, frame, &target, under.distances) ||
            error_out_of_memory(&pipeline->error);
 }
 

@@ -116,7 +116,10 @@ static inline void viewing_finish_loading(viewing *viewing)
 static inline void viewing_finish_analyses(viewing *viewing)
 {
     viewer *viewer = viewing->viewer;
-    VIEWING_UNTIL (isinf(background_next_time(&viewer->background, &viewer->workspace.stage, 0)))
+    const stage *stage = &viewer->workspace.stage;
+    analysis_request request;
+    VIEWING_UNTIL (!viewer->background.analysis &&
+                   !(stage->model && stage_wants_analysis(stage, &request)))
         background_advance(&viewer->background, &viewer->workspace, viewer->now);
 }
 

@@ -4,6 +4,7 @@
 #include "render/cap.h"
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
+#include "render/splats/splats.h"
 
 #include <float.h>
 
@@ -290,5 +291,6 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
     write_pixels(frame, target, tile, !sums && !has_backdrop);
 }
 
-const kernels KERNEL(kernels) = {sight_placements, find_speck_hits, cull_clusters,
-                                 draw_tile,        finish_step,     shrink_behind};
+const kernels KERNEL(kernels) = {
+    sight_placements, find_speck_hits, cull_clusters,         draw_tile,
+    finish_step,      shrink_behind,   &KERNEL(splat_kernels)};

@@ -1,5 +1,6 @@
 #include "render/splats/splats.h"
 
+#include "base/search.h"
 #include "render/cull.h"
 
 enum { BATCH_SIZE = 64 * SPLAT_GROUP_SIZE, MOST_SLICES = 64 };
@@ -158,12 +159,10 @@ static bool list_batches(splat_pass *pass)
 
 uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint)
 {
-    size_t low = 0, high = pass->batches.count;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        *(pass->batches.items[middle].first <= footprint ? &low : &high) = middle;
-    }
-    return pass->batches.items[low].instance->part;
+    const splat_batch *all = pass->batches.items;
+    const size_t place =
+        search_keys(&all->first, NUMBER_UINT32, sizeof *all, pass->batches.count, footprint);
+    return all[place].instance->part;
 }
 
 // Binning is a counting sort. Each slice has places of its own in each bin, so the keys are in the
@@ -319,22 +318,12 @@ static void draw_bin(void *context, uint32_t bin, uint32_t worker)
     pass->kernels->blend(pass, x, y, keys, count);
 }
 
-static const splat_kernels *kernels_for(tumble_cpu cpu)
-{
-#ifdef __x86_64__
-    if (cpu != TUMBLE_CPU_BASELINE)
-        return cpu == TUMBLE_CPU_AVX2 ? &splat_kernels_avx2 : &splat_kernels_avx512;
-#endif
-    (void)cpu;
-    return &splat_kernels_baseline;
-}
-
-bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, tumble_cpu cpu, const frame *frame,
-                     const target *target, const float *underlay)
+bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, const target *target,
+                     const float *underlay)
 {
     pass->frame = frame;
     pass->target = target;
-    pass->kernels = kernels_for(cpu);
+    pass->kernels = pipeline->kernels->splats;
     pass->underlay = underlay;
     pass->has_veils = underlay && target->pixels && pipeline->materials.uses_alpha;
     pass->tiles = pipeline->tiles;

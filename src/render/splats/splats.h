@@ -121,8 +121,8 @@ float *splat_pass_underlay(splat_pass *pass, const target *target);
 // Draws the frame's splats into all of the target's arrays. Without an underlay the target may
 // have only pixels and distances. An underlay is the last thing that the pipeline drew. Returns
 // false when out of memory.
-bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, tumble_cpu cpu, const frame *frame,
-                     const target *target, const float *underlay);
+bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, const target *target,
+                     const float *underlay);
 
 // The scene's part that a footprint belongs to.
 uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint);
