@@ -325,6 +325,7 @@ static void a_huge_model_moves_through_its_levels_and_rests_whole(void **state)
 
     viewing *viewing = *state;
     const viewer *viewer = viewing_start(viewing, "tumble hills.pcd --aa off");
+    viewing_draw(viewing); // The levels wait for the first frame.
     VIEWING_UNTIL (viewer->workspace.stage.detail)
         viewing_wait(viewing, 0.001);
     viewing_press(viewing, 'y');

@@ -129,13 +129,13 @@ static void the_bar_names_its_keys_works_and_fades(void **state)
     click_icon(viewing, ICON_LAYERS);
     viewing_move(viewing, 5, 5);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 30, 0); // This only closes the menu.
-    assert_true(!viewing_shows(viewing, "metallic") &&
+    assert_true(!viewing_shows(viewing, "Metallic") &&
                 camera == camera_hash(&active_pane(viewer)->camera));
 
     click_icon(viewing, ICON_LAYERS);
     for (const char *letter = "ROU"; *letter; letter++)
         viewer_handle(viewer, &(input_event){INPUT_KEY_DOWN, .key = 'g', .text = {*letter}});
-    assert_true(viewing_shows(viewing, "roughness") && !viewing_shows(viewing, "metallic"));
+    assert_true(viewing_shows(viewing, "Roughness") && !viewing_shows(viewing, "Metallic"));
     viewing_press(viewing, INPUT_ENTER);
     assert_true(settings->look.channel == TUMBLE_CHANNEL_ROUGHNESS && settings->shows_grid);
 
