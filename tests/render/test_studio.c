@@ -695,6 +695,32 @@ static void a_large_environment_keeps_the_light_of_a_small_sun(tumble_renderer *
     free(pixels);
 }
 
+// The wire lies between two columns of pixels, so a still's first step misses it.
+static void a_still_shows_a_thin_wire_behind_glass(tumble_renderer *renderer)
+{
+    for (int trial = 0; trial < 3; trial++) {
+        material glass = plain(1, 0, 0);
+        glass.is_opacity_coverage = true;
+        glass.opacity = trial == 0 ? 0.2f : 1;
+        glass.pbr =
+            (pbr){.transmission = trial > 0 ? 1 : 0, .ior = 1.5f, .thickness = trial == 2 ? 40 : 0};
+        world *world = wall(glass, (vector){1, 0, 2}, (vector){1, 0, 2});
+        for (uint32_t i = 1; i <= 2; i++) {
+            world->materials[i] = plain((float)i - 1, 0, 1);
+            world->materials[i].pbr.is_unlit = true;
+        }
+        world_add_quad(world, (vector){0.6, -60, -5}, (vector){0.8, 0, 0}, (vector){0, 120, 0}, 1);
+        world_add_quad(world, (vector){-60, -60, -30}, (vector){120, 0, 0}, (vector){0, 120, 0}, 2);
+        const tumble_image image = draw_facing(renderer, world, (tumble_look){0});
+        const uint32_t *row = image.pixels + SIDE / 2 * SIDE;
+        int32_t darkest = 255;
+        for (int x = 0; x < SIDE; x++)
+            darkest = MIN(channel_of(row[x], 1), darkest);
+        expect(darkest < channel_of(row[SIDE / 8], 1) - 20, "%d in trial %d", darkest, trial);
+        free(image.pixels);
+    }
+}
+
 // White covers half of column 10.
 static void edges_are_averaged_in_linear_light(tumble_renderer *renderer)
 {
@@ -756,6 +782,7 @@ const test studio_tests[] = {
     {NAMED(later_steps_find_what_the_first_step_misses)},
     {NAMED(the_ground_shadow_fades_out_inside_the_picture)},
     {NAMED(a_large_environment_keeps_the_light_of_a_small_sun)},
+    {NAMED(a_still_shows_a_thin_wire_behind_glass)},
     {NAMED(edges_are_averaged_in_linear_light)},
     {NAMED(textures_are_filtered_in_linear_light)},
     {0},

@@ -78,7 +78,10 @@ INLINE ints count_where(mask mask, int32_t count)
 // in every step, in the bits from NAME_SHIFT up. This puts the names of the tile's clusters in its
 // `sort_keys`, which are free once the clusters are drawn, and one more after them for the pixels
 // that have no id.
-enum { NAME_SHIFT = OPENNESS_SHIFT + 1, IS_FILTERED = 1 << OPENNESS_SHIFT };
+enum { NAME_SHIFT = OPENNESS_SHIFT + 1 };
+
+// The bit of a pixel's check that says that it shows a matte texture.
+enum { IS_FILTERED = 1 << OPENNESS_SHIFT };
 
 static void name_clusters(const frame *frame, tile *tile)
 {
@@ -213,15 +216,16 @@ static tile_sums *sums_of(accumulator *band, const tile *tile)
 enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
 
 // The weight rises from nothing to full between two contrasts, so that rounding cannot change a
-// pixel by much. Within one triangle only a glint or the like needs more samples, and a pixel that
-// IS_FILTERED has none.
+// pixel by much. Within one triangle only a glint or the like needs more samples.
 #define EDGE_CONTRAST 0.04f
 #define FULL_EDGE_CONTRAST 0.125f
 #define INNER_CONTRAST 0.22f
 #define FULL_INNER_CONTRAST 0.38f
 
-// A highlight on glass is often faint, and on a dark ground.
+// A highlight on glass is often faint, and on a dark ground. The contrast of a pixel that
+// IS_FILTERED is nearly always its texture's.
 #define LAYERED_CONTRAST_GAIN 3.0f
+#define FILTERED_CONTRAST_GAIN 0.45f
 
 INLINE ints weight_by_contrast(const tile *tile, size_t index, ints checks, ints ids)
 {
@@ -230,19 +234,22 @@ INLINE ints weight_by_contrast(const tile *tile, size_t index, ints checks, ints
         contrast = choose(is_layered(tile, index), contrast * LAYERED_CONTRAST_GAIN, contrast);
     if (!any(less(splat(EDGE_CONTRAST), contrast)))
         return splat_int(0);
+    const floats inner =
+        choose(has_bits(checks, IS_FILTERED), contrast * FILTERED_CONTRAST_GAIN, contrast);
     const floats weight = choose(has_bits(names_at(tile, ids) ^ checks, -(1 << NAME_SHIFT)),
                                  ramp(contrast, EDGE_CONTRAST, FULL_EDGE_CONTRAST),
-                                 choose(has_bits(checks, IS_FILTERED), splat(0),
-                                        ramp(contrast, INNER_CONTRAST, FULL_INNER_CONTRAST)));
+                                 ramp(inner, INNER_CONTRAST, FULL_INNER_CONTRAST));
     return round_to_ints(weight * FULL_WEIGHT);
 }
 
 // Adds the pixels whose spreads have changed to the choices, and drops the other pixels' layers.
-INLINE ints choose_in_stack(const view *view, tile *tile, size_t index, ints checks, ints choice)
+// Glass that bends looks at other pixels' surfaces, of which a spread tells nothing.
+INLINE ints choose_in_stack(const frame *frame, tile *tile, size_t index, ints checks, ints choice)
 {
-    const ints change = (ints)((uints)checks - spread_at(view, &tile->layers, index)) >> NAME_SHIFT;
-    choice |= count_where(is_layered(tile, index) &
-                              less(splat_int(SPREAD_TOLERANCE), maximum(change, -change)),
+    const ints change =
+        (ints)((uints)checks - spread_at(&frame->view, &tile->layers, index)) >> NAME_SHIFT;
+    const ints tolerance = splat_int(frame->behind ? -1 : SPREAD_TOLERANCE);
+    choice |= count_where(is_layered(tile, index) & less(tolerance, maximum(change, -change)),
                           FULL_WEIGHT);
     const mask is_left_out = negate(has_bits(choice, -1));
     store_where(tile->layers.counts + index, is_left_out, splat_int(0));
@@ -335,7 +342,7 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
                              splat_int(OTHER_SURFACE | FULL_WEIGHT),
                              weight_by_contrast(tile, i, checks, load_ints(ids + i)));
         if (has_stack(tile, i))
-            choice = choose_in_stack(&frame->view, tile, i, checks, choice);
+            choice = choose_in_stack(frame, tile, i, checks, choice);
         store_ints(tile->colors + i, choice);
         stamps[count] = (uint16_t)i;
         count += any(has_bits(choice, -1));
