@@ -127,7 +127,9 @@ INLINE columns repeat_level(const mip_level *level)
 INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_simple)
 {
     const mip_level *levels = sampler->levels;
-    const footprint *at = &lookup->footprint;
+    // The coarser square is written last, since it takes the place of `levels`.
+    const footprint own = {lookup->footprint.across, lookup->footprint.down, lookup->footprint.lod};
+    const footprint *at = &own;
     if (lookup->same_level_lanes == ALL_LANES) {
         const mip_level *level = &levels[lookup->levels.at[0] / ROW_OFFSET];
         find_square(&lookup->finer, sampler, at, repeat_level(level), is_simple);
@@ -319,8 +321,8 @@ void make_lookups(lookup_queue *queue)
 void paint_run(const sampler *color_map, stamp *stamps, uint32_t count)
 {
     assert(color_map->is_simple && count <= BATCH_SIZE);
-    const sampler sampler =
-        *color_map; // A copy, which the compiler knows that no store can change.
+    // A copy, which the compiler knows that no store can change.
+    const sampler sampler = *color_map;
     lookup lookups[BATCH_SIZE];
     for (uint32_t i = 0; i < count; i++)
         find_footprint(&lookups[i], &sampler, &stamps[i].uv, true, true);

@@ -43,11 +43,19 @@ typedef struct footprint {
     ints lod;            // Negative where the texture is magnified.
 } footprint;
 
+// A batch of these and its texels only just fit in the fastest cache, so the squares take the place
+// of what they are found from.
 typedef struct lookup {
-    footprint footprint;
-    lane_array levels;  // The offset of each lane's finer mip_level.
+    union {
+        struct {
+            lane_array levels; // The offset of each lane's finer mip_level.
+            footprint footprint;
+        };
+        struct {
+            texel_square coarser, finer;
+        };
+    };
     words lod_fraction; // The coarser level's share, in 32768ths.
-    texel_square finer, coarser;
     const mipmap *mipmap;
     uint32_t coarser_lanes;    // A bit for each lane that takes a share of the coarser level.
     uint32_t same_level_lanes; // A bit for each lane whose finer level is the first lane's.
@@ -61,8 +69,8 @@ typedef enum lookup_flags {
     LOOKUP_PRODUCT = 2,   // The colour is multiplied by what the result holds.
     // The result is `columns` of linear light and alpha, and every lane is written.
     LOOKUP_LINEAR = 4,
-    LOOKUP_SCATTERED =
-        8, // The lanes are not neighbouring pixels. A queue has only such lookups, or none.
+    // The lanes are not neighbouring pixels. A queue has only such lookups, or none.
+    LOOKUP_SCATTERED = 8,
 } lookup_flags;
 
 typedef struct request {
