@@ -128,11 +128,20 @@ TUMBLE_API tumble_status tumble_model_measure_deviation(const tumble_model *mode
 
 // The same, and maps the signed distance over the model, as a share of the greater of `max` and
 // `reverse_max`. TUMBLE_CHANNEL_DEVIATION draws that from blue through pale grey to red.
-// `deviation` may be NULL. Returns NULL on failure.
-TUMBLE_API tumble_attribute *tumble_model_map_deviation(const tumble_model *model,
-                                                        const tumble_model *reference,
-                                                        const tumble_compare_options *options,
-                                                        tumble_deviation *deviation,
-                                                        tumble_error *error);
+// `removed` gets a map over the reference for tumble_render_removed(), or NULL if the model lacks
+// nothing. It and `deviation` may be NULL. Returns NULL on failure, and then writes neither.
+TUMBLE_API tumble_attribute *
+tumble_model_map_deviation(const tumble_model *model, const tumble_model *reference,
+                           const tumble_compare_options *options, tumble_deviation *deviation,
+                           tumble_attribute **removed, tumble_error *error);
+
+// Lays a blue veil over a picture of the model, where the reference has what the model lacks. The
+// image needs the pixels and the depth that tumble_render() wrote with this camera. The look is the
+// same too, except that its `attribute` is the `removed` map and its `hidden_parts` are the
+// reference's.
+TUMBLE_API tumble_status tumble_render_removed(tumble_renderer *renderer, const tumble_model *model,
+                                               const tumble_model *reference,
+                                               const tumble_camera *camera, const tumble_look *look,
+                                               const tumble_image *image, tumble_error *error);
 
 #endif

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from tumble import _arrays, _look
 from tumble._camera import Camera
 from tumble._frame import Frame, Frames
-from tumble._library import ArgumentError, CData, PathLike, choose, create, exception_for, ffi
+from tumble._library import ArgumentError, CData, PathLike, call, choose, create, exception_for, ffi
 from tumble._library import is_main_thread, lib, only_in_this_process, progress_callback, run, text
 from tumble._look import Environment, Parts
 from tumble._model import Model
@@ -75,13 +75,13 @@ def _aligned(shape: tuple[int, ...], dtype: str) -> _arrays.Array:
 
 
 def _images(
-    count: int | None, size: tuple[int, int], outputs: str | Iterable[str]
+    count: int | None, size: tuple[int, int], outputs: list[str]
 ) -> tuple[CData, dict[str, _arrays.Array]]:
     """With None there is one image, and the arrays have no axis of views."""
     fields = {"width": size[0], "height": size[1], "format": lib.TUMBLE_PIXELS_RGBA8}
     images = ffi.new("tumble_image[]", [fields] * (1 if count is None else count))
     arrays, views = {}, () if count is None else (count,)
-    for name in [outputs] if isinstance(outputs, str) else outputs:
+    for name in outputs:
         choose("an output", name, OUTPUTS)
         field, dtype, pixel = OUTPUTS[name]
         array = arrays[name] = _aligned((*views, size[1], size[0], *pixel), dtype)
@@ -106,6 +106,21 @@ def _matrices(views: CData, size: tuple[int, int]) -> tuple[_arrays.Array, _arra
     numbers = np.frombuffer(ffi.buffer(ffi.new("tumble_pinhole[]", pinholes)))
     numbers = numbers.reshape(-1, ffi.sizeof("tumble_pinhole") // 8)
     return numbers[:, :9].reshape(-1, 3, 3).copy(), numbers[:, 9:25].reshape(-1, 4, 4).copy()
+
+
+def _map_deviation(model: Model, reference: Model, limit: float, threads: int) -> list[CData]:
+    """The maps over the model and over the reference. The second may be NULL."""
+    options = ffi.new("tumble_compare_options *", {"threads": threads, "tolerance": limit})
+    removed, destroy = ffi.new("tumble_attribute **"), lib.tumble_attribute_destroy
+    arguments = model._pointer, reference._pointer, options, ffi.NULL, removed
+    changed = create(lib.tumble_model_map_deviation, destroy, *arguments)
+    return [changed, ffi.gc(removed[0], destroy)]
+
+
+def _hidden_alike(model: Model, hidden: CData, reference: Model, hides_others: bool) -> CData:
+    """A reference's part is hidden with the model's part of the same name."""
+    flags = {part.name: hidden[i] for i, part in enumerate(model.parts)} if hidden else {}
+    return ffi.new("_Bool[]", [flags.get(part.name, hides_others) for part in reference.parts])
 
 
 @overload
@@ -142,6 +157,8 @@ def render(  # type: ignore[misc]
     only: Parts | None = None,
     classes: int | Iterable[int] | None = None,
     section: ArrayLike | None = None,
+    compare: Subject | None = None,
+    max_deviation: float = 0,
     animation: str | int | None = None,
     time: float | None = None,
     threads: int | None = None,
@@ -163,7 +180,9 @@ def render(  # type: ignore[misc]
     if not all(isinstance(item, Camera) for item in cameras):
         raise TypeError("render() takes a model or a scene, and then a tumble.Camera or a list")
     model, size = model_of(subject), _checked_size(size)
-    images, arrays = _images(None if isinstance(camera, Camera) else len(cameras), size, outputs)
+    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    needed = names if compare is None or "depth" in names else [*names, "depth"]
+    images, arrays = _images(None if isinstance(camera, Camera) else len(cameras), size, needed)
     placed = [item._place(model, size) for item in cameras]
     views = ffi.new("tumble_camera[]", [view[0] for view in placed])
 
@@ -193,11 +212,22 @@ def render(  # type: ignore[misc]
         light = environment if isinstance(environment, Environment) else Environment(environment)
         look.environment = light._pointer
 
+    if compare is not None:
+        reference = model_of(own_subject(compare))
+        changed, removed = _map_deviation(model, reference, max_deviation, threads or 0)
+        look.attribute, look.channel = changed, lib.TUMBLE_CHANNEL_DEVIATION
+
     renderer = _renderer(threads, cpu)
     status = run(lib.tumble_render_views, renderer, model._pointer, views, look, images, len(views))
-    del hidden, class_flags  # They had to last until now.
     if status != lib.TUMBLE_OK:
         raise exception_for(status, text(lib.tumble_renderer_error(renderer).message))
+    if compare is not None and "color" in names:
+        look.hidden_parts = hidden = _hidden_alike(model, hidden, reference, only is not None)
+        look.attribute, both = removed, (model._pointer, reference._pointer)
+        for index in range(len(views)):
+            call(lib.tumble_render_removed, renderer, *both, views + index, look, images + index)
+    del hidden, class_flags  # They had to last until now.
+    arrays = {name: arrays[name] for name in names}
     K, poses = _matrices(views, size)
     return Frame(arrays, K[0], poses[0]) if isinstance(camera, Camera) else Frames(arrays, K, poses)
 

@@ -323,10 +323,11 @@ void comparison_free(comparison *comparison)
     *comparison = (struct comparison){0};
 }
 
-// `map` gets the attribute, unless it is NULL.
+// `map` and `removed` get the attributes, unless they are NULL.
 static tumble_status compare(const tumble_model *model, const tumble_model *reference,
                              const tumble_compare_options *options, tumble_deviation *deviation,
-                             tumble_attribute **map, tumble_error *error)
+                             tumble_attribute **map, tumble_attribute **removed,
+                             tumble_error *error)
 {
     tumble_error own;
     error = error ? error : &own;
@@ -335,11 +336,17 @@ static tumble_status compare(const tumble_model *model, const tumble_model *refe
         return TUMBLE_ERROR_ARGUMENT;
     }
     comparison result;
-    if (!comparison_run(&result, model, reference, options, map ? MAP_OF_MODEL : NO_MAPS, error))
+    if (!comparison_run(&result, model, reference, options,
+                        removed ? MAPS_OF_BOTH
+                        : map   ? MAP_OF_MODEL
+                                : NO_MAPS,
+                        error))
         return error->status;
     *deviation = result.deviation;
     if (map)
         *map = result.map;
+    if (removed)
+        *removed = result.reference_map;
     return TUMBLE_OK;
 }
 
@@ -348,15 +355,17 @@ tumble_status tumble_model_measure_deviation(const tumble_model *model,
                                              const tumble_compare_options *options,
                                              tumble_deviation *deviation, tumble_error *error)
 {
-    return compare(model, reference, options, deviation, NULL, error);
+    return compare(model, reference, options, deviation, NULL, NULL, error);
 }
 
 tumble_attribute *tumble_model_map_deviation(const tumble_model *model,
                                              const tumble_model *reference,
                                              const tumble_compare_options *options,
-                                             tumble_deviation *deviation, tumble_error *error)
+                                             tumble_deviation *deviation,
+                                             tumble_attribute **removed, tumble_error *error)
 {
     tumble_attribute *map = NULL;
-    compare(model, reference, options, deviation ? deviation : &(tumble_deviation){0}, &map, error);
+    compare(model, reference, options, deviation ? deviation : &(tumble_deviation){0}, &map,
+            removed, error);
     return map;
 }

@@ -4,4 +4,5 @@ library_sources += files(
   'names.c',
   'parts.c',
   'pick.c',
+  'removed.c',
 )

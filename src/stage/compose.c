@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "math/blend.h"
-#include "render/image.h"
 #include "render/workers.h"
 #include "stage/annotations.h"
 
@@ -60,82 +59,6 @@ bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
            error_set(error, status, "%s", tumble_renderer_error(renderer)->message);
 }
 
-// What a comparison's reference has and the model lacks shows as a blue veil over the picture.
-// The reference is drawn by itself, from pale grey where the model still has its surface to blue
-// where that is far away. Its blue is then laid over the frame, wherever the reference is in front.
-
-#define MOST_OPACITY 0.7
-
-// The reference keeps its own unit, so the camera and the section go to its coordinates. A
-// conversion only scales and moves.
-static bool render_reference(const analysis *analysis, tumble_camera camera, tumble_look look,
-                             const tumble_image *image, tumble_error *error)
-{
-    const affine *map = &analysis->comparison.conversion;
-    const double scale = map->z.z;
-    vector_store(camera.target,
-                 vector_scale(vector_subtract(vector_from(camera.target), map->origin), 1 / scale));
-    camera.distance /= scale;
-    camera.orthographic_height /= scale;
-    look.section[3] =
-        (look.section[3] - vector_dot(vector_from(look.section), map->origin)) / scale;
-    tumble_renderer *renderer = tumble_renderer_create(
-        &(tumble_renderer_options){.threads = analysis->request.threads}, error);
-    if (!renderer)
-        return false;
-    const tumble_status status =
-        tumble_render(renderer, analysis->request.reference, &camera, &look, image);
-    const bool is_drawn = compose_check_render(renderer, status, error);
-    tumble_renderer_destroy(renderer);
-    return is_drawn;
-}
-
-// Leaves in each pixel of `veil` its opacity in the low half, and that times its brightness in the
-// high half, each up to 255. The light scales red and blue alike, so their ratio gives the tint.
-static void find_opacities(const tumble_image *veil, const tumble_image *frame, double scale)
-{
-    const uint32_t blue = tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, -1);
-    const double full_tint = 1 - (double)(blue >> 16) / (blue & 255);
-    for (size_t y = 0; y < veil->height; y++)
-        for (size_t x = 0; x < veil->width; x++) {
-            uint32_t *pixel = &veil->pixels[y * veil->width + x];
-            const uint32_t red = *pixel >> 16 & 255, bright = *pixel & 255;
-            const float behind = frame->depth[y * image_stride(frame) + x];
-            if (red >= bright ||
-                (behind > 0 && veil->depth[y * veil->width + x] * scale >= behind)) {
-                *pixel = 0;
-                continue;
-            }
-            const double opacity =
-                MOST_OPACITY * sqrt(fmin((1 - (double)red / bright) / full_tint, 1));
-            *pixel = (uint32_t)(255 * opacity) |
-                     (uint32_t)(255 * opacity * fmin((double)bright / (blue & 255), 1)) << 16;
-        }
-}
-
-// The veil has one sample a pixel, so a small tent filter softens its edges.
-static void lay_over(const tumble_image *frame, const tumble_image *veil)
-{
-    const uint32_t blue = tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, -1);
-    const size_t width = veil->width;
-    for (size_t y = 0; y < veil->height; y++) {
-        const uint32_t *row = veil->pixels + y * width, *above = y > 0 ? row - width : row,
-                       *below = y + 1 < veil->height ? row + width : row;
-        for (size_t x = 0; x < width; x++) {
-            const uint32_t sum =
-                4 * row[x] + row[x - (x > 0)] + row[x + (x + 1 < width)] + above[x] + below[x];
-            if (sum == 0)
-                continue;
-            const uint32_t opacity = sum & 0xffff;
-            uint32_t color = 0xff000000;
-            for (int shift = 0; shift < 24; shift += 8)
-                color |= (blue >> shift & 255) * (sum >> 16) / opacity << shift;
-
-            blend_pixel(&frame->pixels[y * image_stride(frame) + x], color, opacity / 8);
-        }
-    }
-}
-
 // Draws in the overlay's pane, whose frame has depths. `look` is the one that drew the model there.
 // It does nothing unless the stage shows a comparison in which something was removed.
 static bool draw_removed(const stage *stage, const tumble_look *look, overlay *overlay,
@@ -147,30 +70,22 @@ static bool draw_removed(const stage *stage, const tumble_look *look, overlay *o
         look->channel != TUMBLE_CHANNEL_DEVIATION)
         return true;
     const tumble_model *reference = analysis->request.reference;
-    const size_t count = (size_t)frame.width * frame.height;
-    SCOPED_FREE uint32_t *pixels = memory_allocate(count, sizeof *pixels);
-    SCOPED_FREE float *depth = memory_allocate(count, sizeof *depth);
     SCOPED_FREE bool *hidden = memory_zeroed(tumble_model_part_count(reference), sizeof(bool));
-    if (!pixels || !depth || !hidden)
+    if (!hidden)
         return error_out_of_memory(error);
     settings_hidden_parts(&stage->settings, reference, hidden);
     if (look->hidden_parts)
         stage_hide_alike(hidden, reference, stage);
-    tumble_look own = {.shading = TUMBLE_HEADLIGHT,
-                       .draft = true,
-                       .line_width = look->line_width,
-                       .point_size = look->point_size,
-                       .hidden_parts = hidden,
-                       .hidden_classes = look->hidden_classes,
-                       .attribute = analysis->comparison.reference_map,
-                       .channel = TUMBLE_CHANNEL_DEVIATION};
-    memcpy(own.section, look->section, sizeof own.section);
-    const tumble_image veil = {pixels, depth, frame.width, .height = frame.height};
-    if (!render_reference(analysis, overlay->pane->camera, own, &veil, error))
-        return false;
-    find_opacities(&veil, &frame, analysis->comparison.conversion.z.z);
-    lay_over(&frame, &veil);
-    return true;
+    tumble_look own = *look;
+    own.hidden_parts = hidden;
+    own.attribute = analysis->comparison.reference_map;
+    tumble_renderer *renderer = tumble_renderer_create(
+        &(tumble_renderer_options){.threads = analysis->request.threads}, error);
+    const bool is_drawn =
+        renderer && tumble_render_removed(renderer, analysis->request.model, reference,
+                                          &overlay->pane->camera, &own, &frame, error) == TUMBLE_OK;
+    tumble_renderer_destroy(renderer);
+    return is_drawn;
 }
 
 // The whole frame.

@@ -158,6 +158,21 @@ class Views(TumbleTest):
         ids = tumble.render(model, outputs="ids", hide="f*").ids
         self.assertEqual(ids.max(), len(model.parts) - 2)
 
+    def test_a_comparison_shows_what_was_removed_as_the_command_does(self):
+        both = "o kept\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+        new = self.write("new.obj", both)
+        old = self.write("old.obj", both + "o gone\nv -1 0 0\nv -3 0 0\nv -1 2 0\nf 4 6 5\n")
+        view = "--size 64x64 --eye 0,0,9 --target 0,0,0 --fov 45 --up y --background none".split()
+        drawn = self.picture(new, "--compare", old, "--ground", "off", *view)
+        camera = tumble.Camera.look_at((0, 0, 9), (0, 0, 0), fov=45)
+        model, reference = tumble.load(new), tumble.load(old)
+        frames = tumble.render(model, [camera] * 2, (64, 64), "color", compare=reference)
+        red, _, blue, alpha = frames.color[1, 28, 18].astype(int)
+        self.assertTrue(blue > red + 50 and 50 < alpha < 200)
+        np.testing.assert_allclose(frames.color[1, 24:], drawn[24:], atol=2)
+        same = tumble.render(model, camera, (64, 64), compare=model)
+        self.assertEqual(same.color[28, 18, 3], 0)
+
     def test_parts_and_clips_go_by_the_names_that_the_command_takes(self):
         faces = "".join(
             f"{name}\nv {i} 0 0\nv {i + 1} 0 0\nv {i} 1 0\nf -3 -2 -1\n"

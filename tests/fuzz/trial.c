@@ -96,7 +96,7 @@ static tumble_status check_for_printing(const tumble_model *model, uint32_t thre
     // A partial model's triangles may all be ghosts, which are no surface to compare with.
     if (defects && (report.partial ? report.components : tumble_model_triangle_count(model)))
         tumble_attribute_destroy(tumble_model_map_deviation(
-            model, model, &(tumble_compare_options){.threads = threads}, NULL, &error));
+            model, model, &(tumble_compare_options){.threads = threads}, NULL, NULL, &error));
     tumble_attribute_destroy(defects);
     return error.status;
 }

@@ -136,9 +136,14 @@ static void inspecting_refuses_meaningless_arguments(void **state)
             tumble_model_measure_deviation(first, second, &bad[i].options, &deviation, &error),
             TUMBLE_ERROR_ARGUMENT);
         assert_refused(NULL, &error);
-        assert_refused(tumble_model_map_deviation(first, second, &bad[i].options, NULL, &error),
-                       &error);
+        assert_refused(
+            tumble_model_map_deviation(first, second, &bad[i].options, NULL, NULL, &error), &error);
     }
+    const tumble_image flat = {.pixels = &(uint32_t){0}, .width = 1, .height = 1};
+    assert_int_equal(tumble_render_removed(NULL, model, model, &(tumble_camera){0},
+                                           &(tumble_look){0}, &flat, &error),
+                     TUMBLE_ERROR_ARGUMENT);
+    assert_refused(NULL, &error);
     assert_int_equal(tumble_model_measure_deviation(model, model, NULL, NULL, &error),
                      TUMBLE_ERROR_ARGUMENT);
     assert_refused(NULL, &error);

@@ -345,7 +345,7 @@ static void each_vertex_counts_once_with_its_sign(void **state)
     assert_near(deviation.reverse_max, sqrt(33), 1e-9);
     assert_near(compare(reference, reference).max, 0, 0);
 
-    tumble_attribute *map = tumble_model_map_deviation(model, reference, NULL, NULL, NULL);
+    tumble_attribute *map = tumble_model_map_deviation(model, reference, NULL, NULL, NULL, NULL);
     const geometry *geometry = &model->geometries->view;
     for (uint32_t i = 0; i < geometry->vertex_count; i++)
         assert_near(map->values[i] * sqrt(33),
