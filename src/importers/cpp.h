@@ -5,6 +5,7 @@ extern "C" {
 #include "importers/glb.h"
 #include "importers/host.h"
 #include "os/path.h"
+#include "os/program.h"
 }
 
 #include <cstring>

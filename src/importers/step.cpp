@@ -2,10 +2,11 @@
 // writes the assembly as a GLB. OCCT works in millimetres, and the GLB is in the file's unit.
 #include "importers/cpp.h"
 
-#include <BRepBuilderAPI_Copy.hxx>
 #include <BRepBuilderAPI_Sewing.hxx>
 #include <BRepGProp.hxx>
+#include <BRepMesh_Context.hxx>
 #include <BRepMesh_IncrementalMesh.hxx>
+#include <BRepMesh_ModelPreProcessor.hxx>
 #include <BRep_Builder.hxx>
 #include <BRep_Tool.hxx>
 #include <Bnd_Box.hxx>
@@ -14,6 +15,9 @@
 #include <Geom_Surface.hxx>
 #include <IGESCAFControl_Reader.hxx>
 #include <IGESData_IGESModel.hxx>
+#include <IMeshData_Edge.hxx>
+#include <IMeshData_Face.hxx>
+#include <IMeshData_PCurve.hxx>
 #include <Message.hxx>
 #include <Message_ProgressIndicator.hxx>
 #include <OSD.hxx>
@@ -23,6 +27,7 @@
 #include <Poly_Triangulation.hxx>
 #include <STEPCAFControl_Controller.hxx>
 #include <STEPCAFControl_Reader.hxx>
+#include <ShapeBuild_ReShape.hxx>
 #include <ShapeFix_Shape.hxx>
 #include <ShapeUpgrade_ShapeDivideClosed.hxx>
 #include <Standard_OutOfMemory.hxx>
@@ -58,9 +63,8 @@ static host_job job;
 // program's definition takes the place of the library's.
 extern "C" FILE *OSD_OpenFile(const char *name, const char *)
 {
-    return strcmp(name, job.path) == 0
-               ? fmemopen(const_cast<char *>(job.model.bytes), job.model.size, "r")
-               : nullptr;
+    return strcmp(name, job.path) == 0 ? program_open_bytes(job.model.bytes, job.model.size)
+                                       : nullptr;
 }
 
 namespace
@@ -277,9 +281,16 @@ struct piece {
     std::vector<uint32_t> indices = {};
 };
 
-// One solid, or all that a product has outside its solids. It is one of tumble's parts.
+std::vector<piece *> pointers_to(std::vector<piece> &pieces)
+{
+    std::vector<piece *> pointers(pieces.size());
+    std::iota(pointers.begin(), pointers.end(), pieces.data());
+    return pointers;
+}
+
+// One solid, one of an IGES file's groups of faces, or all else that a product has. It is one of
+// tumble's parts.
 struct body {
-    bool is_solid;
     std::vector<piece> faces, curves;
     std::vector<gp_XYZ> extremes; // Points on the body, the farthest along each axis.
     gp_XYZ origin;                // Of the floats in the GLB.
@@ -291,7 +302,8 @@ struct body {
 struct product {
     paint color;
     body *loose;
-    std::vector<body *> solids;
+    std::vector<body *> solids; // Or groups.
+    bool takes_groups;
 };
 
 struct placement {
@@ -308,6 +320,7 @@ struct converter {
     Handle(XCAFDoc_ColorTool) colors;
     std::deque<body> bodies;
     std::map<int, product> products; // By the tags of their labels.
+    product heap;
     std::vector<placement> placements;
     std::map<paint, uint32_t> materials;
 
@@ -331,10 +344,11 @@ void converter::gather(product &into, body *owner, const TopoDS_Shape &shape, pa
         return;
     if (style && style->IsSetColorSurf())
         color = paint_of(style->GetColorSurfRGBA());
-    if (shape.ShapeType() == TopAbs_SOLID) {
+    if (shape.ShapeType() == TopAbs_SOLID ||
+        (into.takes_groups && shape.NbChildren() > 1 &&
+         TopoDS_Iterator(shape).Value().ShapeType() == TopAbs_FACE &&
+         shape.ShapeType() == TopAbs_COMPOUND))
         into.solids.push_back(owner = &bodies.emplace_back());
-        owner->is_solid = true;
-    }
     if (shape.ShapeType() == TopAbs_FACE)
         owner->faces.push_back({shape, color});
     else if (shape.ShapeType() == TopAbs_EDGE)
@@ -424,10 +438,12 @@ void converter::add_label(const TDF_Label &label, placement above)
     }
 }
 
-// Most IGES files are a heap of faces, each a root of its own. Together they are one part.
+// Most IGES files are a heap of faces, each a root of its own. Together they are one part, except
+// for the faces that the file puts in groups.
 void converter::add_roots(const TDF_LabelSequence &roots, bool is_iges)
 {
-    const placement whole = {&bodies.emplace_back(), GLB_NONE, stem_of(job.path), {}, {}};
+    heap = {{}, &bodies.emplace_back(), {}, true};
+    placement whole = {heap.loose, GLB_NONE, stem_of(job.path), {}, {}};
     placements.push_back(whole);
     for (const TDF_Label &root : roots) {
         const TopoDS_Shape shape = XCAFDoc_ShapeTool::GetShape(root);
@@ -438,8 +454,11 @@ void converter::add_roots(const TDF_LabelSequence &roots, bool is_iges)
         }
         XCAFPrs_IndexedDataMapOfShapeStyle styles;
         XCAFPrs::CollectStyleSettings(root, {}, styles);
-        product no_solids;
-        gather(no_solids, whole.shown, shape, {}, styles);
+        gather(heap, heap.loose, shape, {}, styles);
+    }
+    for (body *group : heap.solids) {
+        whole.shown = group;
+        placements.push_back(whole);
     }
 }
 
@@ -487,30 +506,56 @@ struct quick_sewing : BRepBuilderAPI_Sewing {
 };
 
 // Faces that only touch would be meshed apart, with cracks between them, and may face either way.
-// Adds the faces of each closed shell that results to the list.
-void sew(body &body, double tolerance, std::vector<std::vector<piece *>> &closed_shells)
+// Adds the faces of each closed shell that results to the list, and returns the other faces.
+std::vector<piece *> sew(const std::vector<piece *> &loose, double tolerance,
+                         std::vector<std::vector<piece *>> &closed_shells)
 {
+    if (loose.size() < 2)
+        return loose;
     quick_sewing sewing(tolerance);
     sewing.SetSameParameterMode(false);
-    for (const piece &face : body.faces)
-        sewing.Add(face.shape);
+    for (const piece *face : loose)
+        sewing.Add(face->shape);
     stage_progress progress(0.5, 0.8);
     sewing.Perform(progress.Start());
     for (TopExp_Explorer edge(sewing.SewedShape(), TopAbs_EDGE); edge.More(); edge.Next())
         BRep_Builder().SameParameter(TopoDS::Edge(edge.Current()), false);
     NCollection_DataMap<TopoDS_Shape, piece *, TopTools_ShapeMapHasher> owners;
-    for (piece &face : body.faces)
-        owners.Bind(sewing.ModifiedSubShape(
-                        sewing.IsModified(face.shape) ? sewing.Modified(face.shape) : face.shape),
-                    &face);
+    for (piece *face : loose)
+        owners.Bind(sewing.ModifiedSubShape(sewing.IsModified(face->shape)
+                                                ? sewing.Modified(face->shape)
+                                                : face->shape),
+                    face);
+    std::set<piece *> closed;
     for (TopExp_Explorer shell(sewing.SewedShape(), TopAbs_SHELL); shell.More(); shell.Next()) {
         std::vector<piece *> faces;
         for (TopExp_Explorer face(shell.Current(), TopAbs_FACE); face.More(); face.Next())
             if (piece *const *owner = owners.Seek(face.Current()))
                 faces.emplace_back(*owner)->shape = face.Current();
-        if (BRep_Tool::IsClosed(shell.Current()))
+        if (BRep_Tool::IsClosed(shell.Current())) {
             closed_shells.push_back(faces);
+            closed.insert(faces.begin(), faces.end());
+        }
     }
+    std::vector<piece *> open;
+    std::copy_if(loose.begin(), loose.end(), std::back_inserter(open),
+                 [&](piece *face) { return !closed.count(face); });
+    return open;
+}
+
+// A group is often one solid, which must not be sewn to the solids that it touches. Groups that do
+// not close by themselves are sewn to the rest of the heap.
+std::vector<std::vector<piece *>> sew_bodies(converter &scene, double tolerance)
+{
+    std::vector<std::vector<piece *>> closed_shells;
+    std::vector<piece *> rest = pointers_to(scene.heap.loose->faces);
+    for (body *group : scene.heap.solids)
+        for (piece *face : sew(pointers_to(group->faces), tolerance, closed_shells))
+            rest.push_back(face);
+    sew(rest, tolerance, closed_shells);
+    for (auto &[tag, product] : scene.products)
+        sew(pointers_to(product.loose->faces), tolerance, closed_shells);
+    return closed_shells;
 }
 
 // The triangles tell inside from outside far sooner than OCCT does from the surfaces.
@@ -594,25 +639,12 @@ void take_triangles(piece &face, const TopoDS_Face &meshed, vertex_table &known)
     }
 }
 
-// OCCT fails to mesh a rare face, and then mostly succeeds with a copy that is healed again and, if
-// it is closed, cut in two.
-void take_face(piece &face, const IMeshTools_Parameters &parameters)
+// A face that was mended is several.
+void take_face(piece &face)
 {
     vertex_table known;
-    take_triangles(face, TopoDS::Face(face.shape), known);
-    if (!face.indices.empty())
-        return;
-    try {
-        ShapeFix_Shape healer(BRepBuilderAPI_Copy(face.shape).Shape());
-        healer.Perform();
-        ShapeUpgrade_ShapeDivideClosed divider(healer.Shape());
-        divider.Perform();
-        const BRepMesh_IncrementalMesh mesher(divider.Result(), parameters);
-        for (TopExp_Explorer half(divider.Result(), TopAbs_FACE); half.More(); half.Next())
-            take_triangles(face, TopoDS::Face(half.Current()), known);
-    } catch (const Standard_Failure &) {
-        face.indices.clear();
-    }
+    for (TopExp_Explorer part(face.shape, TopAbs_FACE); part.More(); part.Next())
+        take_triangles(face, TopoDS::Face(part.Current()), known);
 }
 
 void take_lines(piece &curve)
@@ -626,23 +658,89 @@ void take_lines(piece &curve)
     }
 }
 
-void mesh_pieces(const std::vector<piece *> &pieces, double diagonal)
+// OCCT 7.6 adds points along a cone's seam, and may put them on the seam's other side in the
+// surface's parameters. The cone could then not be meshed.
+struct seam_keeper : BRepMesh_ModelPreProcessor {
+    bool performInternal(const Handle(IMeshData_Model) & model,
+                         const IMeshTools_Parameters &parameters,
+                         const Message_ProgressRange &progress) override
+    {
+        const bool is_done =
+            BRepMesh_ModelPreProcessor::performInternal(model, parameters, progress);
+        for (int i = 0; i < model->EdgesNb(); i++) {
+            const IMeshData_Edge &edge = *model->GetEdge(i);
+            if (edge.PCurvesNb() != 2 ||
+                edge.GetPCurve(0)->GetFace() != edge.GetPCurve(1)->GetFace() ||
+                edge.GetPCurve(0)->GetFace()->GetSurface()->GetType() != GeomAbs_Cone)
+                continue;
+            IMeshData_PCurve &one = *edge.GetPCurve(0), &other = *edge.GetPCurve(1);
+            for (int k = 1; k < std::min(one.ParametersNb(), other.ParametersNb()); k++)
+                if (std::abs(one.GetPoint(k).X() - one.GetPoint(k - 1).X()) > M_PI &&
+                    std::abs(other.GetPoint(k).X() - one.GetPoint(k - 1).X()) < 1e-6)
+                    std::swap(one.GetPoint(k), other.GetPoint(k));
+        }
+        return is_done;
+    }
+};
+
+void mesh_shapes(const std::vector<piece *> &pieces, const IMeshTools_Parameters &parameters,
+                 const Message_ProgressRange &progress = {})
 {
     TopoDS_Compound all;
     BRep_Builder().MakeCompound(all);
     for (const piece *piece : pieces)
         BRep_Builder().Add(all, piece->shape);
+    const Handle(BRepMesh_Context) steps = new BRepMesh_Context;
+    steps->SetPreProcessor(new seam_keeper);
+    BRepMesh_IncrementalMesh &mesher = *new BRepMesh_IncrementalMesh;
+    mesher.SetShape(all);
+    mesher.ChangeParameters() = parameters;
+    mesher.Perform(steps, progress);
+}
+
+// OCCT fails to mesh a rare face, and then mostly succeeds when the face is healed again and, if it
+// is closed, cut in two. Its neighbours take the same new edges, so that no crack opens.
+void mend_faces(body &body, const IMeshTools_Parameters &parameters)
+{
+    const Handle(ShapeBuild_ReShape) changes = new ShapeBuild_ReShape;
+    bool has_failed = false;
+    for (const piece &face : body.faces)
+        try {
+            if (TopLoc_Location location;
+                !BRep_Tool::Triangulation(TopoDS::Face(face.shape), location).IsNull())
+                continue;
+            has_failed = true;
+            ShapeFix_Shape healer(changes->Apply(face.shape));
+            healer.SetContext(changes);
+            healer.Perform();
+            ShapeUpgrade_ShapeDivideClosed divider(healer.Shape());
+            divider.SetContext(changes);
+            divider.Perform(false);
+        } catch (const Standard_Failure &) {
+            continue;
+        }
+    if (!has_failed)
+        return;
+    for (piece &face : body.faces)
+        if (const TopoDS_Shape changed = changes->Apply(face.shape); !changed.IsNull())
+            face.shape = changed;
+    mesh_shapes(pointers_to(body.faces), parameters);
+}
+
+void mesh_pieces(std::deque<body> &bodies, const std::vector<piece *> &pieces, double diagonal)
+{
     IMeshTools_Parameters parameters;
     parameters.Deflection = std::max(job.quality * diagonal, 1e-6);
     // The angle keeps the small parts of a large model round. It loosens with a coarse quality.
     parameters.Angle = std::clamp(0.4 * std::sqrt(job.quality / 2e-4), 0.4, 1.2);
     parameters.InParallel = true;
     stage_progress progress(0.8, 0.95);
-    new BRepMesh_IncrementalMesh(all, parameters, progress.Start());
-    parameters.InParallel = false;
+    mesh_shapes(pieces, parameters, progress.Start());
+    for (body &body : bodies)
+        mend_faces(body, parameters);
     OSD_Parallel::For(0, int(pieces.size()), [&](int i) {
-        pieces[i]->shape.ShapeType() == TopAbs_FACE ? take_face(*pieces[i], parameters)
-                                                    : take_lines(*pieces[i]);
+        pieces[i]->shape.ShapeType() == TopAbs_EDGE ? take_lines(*pieces[i])
+                                                    : take_face(*pieces[i]);
     });
     // A sliver that is left out leaves no hole that could be seen.
     int lost_count = 0;
@@ -789,11 +887,9 @@ void convert()
     const std::vector<piece *> pieces = choose_pieces(scene);
     const double diagonal = scene.measure();
     std::vector<std::vector<piece *>> closed_shells;
-    const bool sews = is_iges && !(job.flags & TUMBLE_LOAD_SKIP_SEWING);
-    for (body &body : scene.bodies)
-        if (sews && !body.is_solid && body.faces.size() > 1)
-            sew(body, 1e-4 * diagonal, closed_shells);
-    mesh_pieces(pieces, diagonal);
+    if (is_iges && !(job.flags & TUMBLE_LOAD_SKIP_SEWING))
+        closed_shells = sew_bodies(scene, 1e-4 * diagonal);
+    mesh_pieces(scene.bodies, pieces, diagonal);
     std::for_each(closed_shells.begin(), closed_shells.end(), turn_outward);
     write_scene(scene);
 }

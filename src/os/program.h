@@ -28,3 +28,6 @@ void program_limit(uint64_t seconds, uint64_t bytes);
 
 // Gives up the ability to open files, where the system allows that.
 void program_seal(void);
+
+// Returns a stream that reads the bytes, which must outlast it, or NULL. It works after the seal.
+FILE *program_open_bytes(const void *bytes, size_t size);

@@ -1,5 +1,8 @@
 """Writes small STEP and IGES files, from their specifications."""
 
+import itertools
+import re
+
 import numpy as np
 
 MILLIMETER = "(LENGTH_UNIT()NAMED_UNIT(*)SI_UNIT(.MILLI.,.METRE.))"
@@ -31,8 +34,8 @@ class Step:
     def point(self, *at):
         return self.add(f"CARTESIAN_POINT('',({','.join(f'{v:f}' for v in at)}))")
 
-    def frame(self, *at):
-        z, x = self.add("DIRECTION('',(0.,0.,1.))"), self.add("DIRECTION('',(1.,0.,0.))")
+    def frame(self, *at, right=1):
+        z, x = self.add("DIRECTION('',(0.,0.,1.))"), self.add(f"DIRECTION('',({right}.,0.,0.))")
         return self.add(f"AXIS2_PLACEMENT_3D('',{self.point(*at)},{z},{x})")
 
     def paint(self, item, rgb):
@@ -48,26 +51,38 @@ class Step:
             style = self.add(wrapper % style)
         self.styles.append(self.add(f"STYLED_ITEM('',({style}),{item})"))
 
-    def cylinder(self, radius, bottom, top, x=0, color=None, top_color=None):
-        def face(surface, sense, *rims):
+    def cylinder(self, radius, bottom, top, x=0, color=None, top_color=None, flare=0):
+        """With a flare, the radius gained for each unit of height, it is a cone with a seam."""
+
+        def face(surface, sense, *loops):
             bounds = []
-            for edge, direction in rims:
-                used = self.add(f"ORIENTED_EDGE('',*,*,{edge},{direction})")
-                loop = self.add(f"EDGE_LOOP('',({used}))")
+            for edges in loops:
+                used = [self.add(f"ORIENTED_EDGE('',*,*,{edge},{way})") for edge, way in edges]
+                loop = self.add(f"EDGE_LOOP('',({','.join(used)}))")
                 bounds.append(self.add(f"FACE_BOUND('',{loop},.T.)"))
             return self.add(f"ADVANCED_FACE('',({','.join(bounds)}),{self.add(surface)},{sense})")
 
         def rim(z):
-            vertex = self.add(f"VERTEX_POINT('',{self.point(x + radius, 0, z)})")
-            circle = self.add(f"CIRCLE('',{self.frame(x, 0, z)},{radius:f})")
-            return self.add(f"EDGE_CURVE('',{vertex},{vertex},{circle},.T.)")
+            own = radius + flare * (z - bottom)
+            vertex = self.add(f"VERTEX_POINT('',{self.point(x + own, 0, z)})")
+            circle = self.add(f"CIRCLE('',{self.frame(x, 0, z)},{own:f})")
+            return self.add(f"EDGE_CURVE('',{vertex},{vertex},{circle},.T.)"), vertex
 
-        low, high = rim(bottom), rim(top)
+        (low, start), (high, end) = rim(bottom), rim(top)
         wall = f"CYLINDRICAL_SURFACE('',{self.frame(x, 0, bottom)},{radius:f})"
+        loops = [(low, ".T.")], [(high, ".F.")]
+        if flare:
+            frame = self.frame(x, 0, bottom, right=-1)
+            wall = f"CONICAL_SURFACE('',{frame},{radius:f},{np.arctan(flare)})"
+            slant = self.add(f"DIRECTION('',({flare:f},0.,1.))")
+            step = self.add(f"VECTOR('',{slant},1.)")
+            line = self.add(f"LINE('',{self.point(x + radius, 0, bottom)},{step})")
+            seam = self.add(f"EDGE_CURVE('',{start},{end},{line},.T.)")
+            loops = ([(seam, ".T."), (high, ".F."), (seam, ".F."), (low, ".T.")],)
         faces = [
-            face(f"PLANE('',{self.frame(x, 0, top)})", ".T.", (high, ".T.")),
-            face(f"PLANE('',{self.frame(x, 0, bottom)})", ".F.", (low, ".F.")),
-            face(wall, ".T.", (low, ".T."), (high, ".F.")),
+            face(f"PLANE('',{self.frame(x, 0, top)})", ".T.", [(high, ".T.")]),
+            face(f"PLANE('',{self.frame(x, 0, bottom)})", ".F.", [(low, ".F.")]),
+            face(wall, ".T.", *loops),
         ]
         shell = self.add(f"CLOSED_SHELL('',({','.join(faces)}))")
         solid = self.add(f"MANIFOLD_SOLID_BREP('',{shell})")
@@ -120,20 +135,41 @@ class Step:
         )
 
 
-def iges_cube(size):
-    """In inches: six loose red patches, of which half face inward."""
+def tilted(text, angle):
+    """Turns all of a STEP file about z and then about x, which rounds its numbers."""
+    c, s = np.cos(angle), np.sin(angle)
+
+    def turn(match):
+        x, y, z = map(float, match[2].split(","))
+        moved = c * x - s * y, s * c * x + c * c * y - s * z, s * s * x + s * c * y + c * z
+        return f"{match[1]}({','.join(f'{value:.15f}' for value in moved)})"
+
+    return re.sub(r"((?:POINT|DIRECTION)\('',)\((.*?)\)", turn, text)
+
+
+def iges_cube(size, group_count=0):
+    """In inches: six loose red patches, of which half face inward. Or a row of touching cubes, each
+    in a group."""
     directory, parameters = [], []
-    for axis in range(3):
-        for level in 0, size:
+
+    def add(numbers, status="00000000", form=0):
+        rows = [numbers[i : i + 8] for i in range(0, len(numbers), 8)]
+        lines = [",".join(map(str, row)) + (";" if row is rows[-1] else ",") for row in rows]
+        first = [numbers[0], len(parameters) + 1, 0, 0, 0, 0, 0, 0, status]
+        parameters.extend(f"{line:64}{len(directory) + 1:8}" for line in lines)
+        for fields in first, [numbers[0], 0, 2, len(lines), form]:
+            directory.append("".join(f"{field:>8}" for field in fields))
+        return len(directory) - 1
+
+    for cube in range(max(group_count, 1)):
+        patches = []
+        for axis, level in itertools.product(range(3), (0, size)):
             corners = [np.roll([level, u, v], axis) for v in (0, size) for u in (0, size)]
             numbers = [128, 1, 1, 1, 1, 0, 0, 1, 0, 0, *[0.0, 0.0, 1.0, 1.0] * 2, *[1.0] * 4]
-            numbers += [*map(float, np.ravel(corners)), 0.0, 1.0, 0.0, 1.0]
-            lines = [",".join(map(str, numbers[i : i + 8])) + "," for i in range(0, 40, 8)]
-            lines[-1] = lines[-1][:-1] + ";"
-            first = [128, len(parameters) + 1, 0, 0, 0, 0, 0, 0, "00000000"]
-            parameters += [f"{line:64}{len(directory) + 1:8}" for line in lines]
-            for fields in first, [128, 0, 2, len(lines), 0]:
-                directory.append("".join(f"{field:>8}" for field in fields))
+            numbers += [*map(float, np.add(corners, [cube * size, 0, 0]).flat), 0.0, 1.0, 0.0, 1.0]
+            patches.append(add(numbers, "00020000" if group_count else "00000000"))
+        if group_count:
+            add([402, len(patches), *patches], form=7)
     settings = [
         "1H,,1H;,1Ha,1Ha,1Ha,1Ha,32,38,6,308,15,1Ha,1.,1,2HIN,1,1.,",
         "15H20200101.000000,1.E-6,100.,1Ha,1Ha,11,0,15H20200101.000000;",

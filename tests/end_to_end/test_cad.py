@@ -4,7 +4,7 @@ import json
 import math
 
 import numpy as np
-from cad_files import Step, iges_cube
+from cad_files import Step, iges_cube, tilted
 from harness import TumbleTest, environment, needs
 from squares import BLUE, RED
 from test_strangers import zipped
@@ -78,6 +78,13 @@ class Cad(TumbleTest):
         volume = self.check(self.write("a.step", step.text()))["volume"]
         self.assertAlmostEqual(volume, 2 * math.pi, delta=0.01)
 
+    def test_a_cone_with_a_seam_is_closed_however_it_is_turned(self):
+        step = Step()
+        step.product("cone", step.cylinder(2, 0, 2, flare=1))
+        for angle in 0, 1, 2:
+            volume = self.check(self.write("a.step", tilted(step.text(), angle)))["volume"]
+            self.assertAlmostEqual(volume, 56 / 3 * math.pi, delta=0.1)
+
     def test_a_part_far_from_the_origin_keeps_its_shape(self):
         volume = self.check(self.write("a.step", part(x=3e7)))["volume"]
         self.assertAlmostEqual(volume, 2 * math.pi, delta=0.01)
@@ -109,6 +116,10 @@ class Cad(TumbleTest):
             self.assertAlmostEqual(self.check(name)["volume"], 8, delta=1e-4)
         picture = self.picture("download", "--size", "9x9", "--shading", "unlit")
         np.testing.assert_allclose(picture[4, 4, :3], RED, atol=1)
+
+    def test_touching_groups_of_iges_faces_are_each_a_solid(self):
+        self.assertAlmostEqual(self.check(self.write("a.igs", iges_cube(2, 3)))["volume"], 24, 4)
+        self.assertEqual(len(self.info("a.igs")["parts"]), 3)
 
     def test_a_byte_order_mark_changes_nothing(self):
         self.assertTrue(self.check(self.write("a.stp", "\ufeff" + part()))["watertight"])

@@ -243,6 +243,10 @@ class Usd(FormatTest):
     def test_a_skin_and_a_blend_shape_follow_their_animation(self):
         np.testing.assert_allclose(self.bounds(RIG, "--time", 0.5), [[-1, -1, 0], [3, 4, 0]])
 
+    def test_a_skeleton_without_a_mesh_is_shown_as_lines(self):
+        bare = self.write("a.usda", layer(RIG.replace("def Mesh", "over")))
+        self.assertGreater(self.info(bare)["lines"], 0)
+
     def test_a_damaged_file_is_refused_with_the_cause(self):
         for name, content, cause in [
             ("a.usda", layer("def Mesh {{"), "OpenUSD cannot read it"),

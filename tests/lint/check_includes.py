@@ -20,8 +20,6 @@ OPEN_HEADERS = {"model/info.h", "load/formats.h", "render/image.h", "render/work
 
 # Meson chooses among these, so that no file has to ask which system it is on.
 SYSTEM_FILE = re.compile(r"(os|window)/(linux|macos|posix|windows)[./].*")
-# These two importers hand files to their libraries in POSIX's way, and are not built for Windows.
-POSIX_IMPORTER = re.compile(r"importers/(step\.cpp|usd/stage\.cpp)")
 SYSTEM_HEADER = re.compile(
     r"(sys|linux|mach|netinet|arpa|fontconfig)/.*|(dirent|dlfcn|fcntl|fnmatch|fts|ftw|glob|iconv|io"
     r"|langinfo|libgen|link|malloc|poll|pwd|semaphore|signal|spawn|termios|unistd|windows"
@@ -62,7 +60,7 @@ def read_includes(root: Path) -> Iterator[Include]:
 
 
 def is_for_one_system(source: PurePosixPath) -> bool:
-    return any(pattern.fullmatch(str(source)) for pattern in (SYSTEM_FILE, POSIX_IMPORTER))
+    return bool(SYSTEM_FILE.fullmatch(str(source)))
 
 
 def find_unportable_code(root: Path) -> Iterator[str]:

@@ -232,6 +232,11 @@ void converter::add_skeleton(const UsdSkelSkeleton &skeleton, uint32_t parent)
         nodes.push_back(glb_add_node(&out, above < i ? nodes[above] : parent,
                                      path_file_name(names[i].GetText()), locals[i].data(), &node));
     }
+    // No node uses this skin, by which the library shows the skeleton of a file that has no mesh.
+    cJSON *skin;
+    glb_add(&out, GLB_SKINS, &skin);
+    for (const uint32_t node : nodes)
+        cJSON_AddItemToArray(json_array_in(skin, "joints"), cJSON_CreateNumber(node));
     std::vector<double> samples;
     if (query.GetAnimQuery())
         query.GetAnimQuery().GetJointTransformTimeSamples(&samples);

@@ -54,3 +54,8 @@ void program_seal(void)
 {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
 }
+
+FILE *program_open_bytes(const void *bytes, size_t size)
+{
+    return fmemopen((void *)bytes, size, "r");
+}

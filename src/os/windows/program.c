@@ -2,6 +2,7 @@
 // and fopen() are as on other systems.
 #include "os/program.h"
 
+#include "os/file.h"
 #include "os/memory.h"
 #include "os/windows/native.h"
 
@@ -106,4 +107,14 @@ void program_limit(uint64_t seconds, uint64_t bytes)
 // A process cannot give that up on Windows. Its libraries still read through the channel.
 void program_seal(void)
 {
+}
+
+// Here a memory stream is a temporary file, which can be read back.
+FILE *program_open_bytes(const void *bytes, size_t size)
+{
+    memory_stream copy;
+    return memory_stream_open(&copy) && fwrite(bytes, 1, size, copy.stream) == size &&
+                   fseek(copy.stream, 0, SEEK_SET) == 0
+               ? copy.stream
+               : NULL;
 }
