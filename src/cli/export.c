@@ -24,6 +24,7 @@ typedef struct offscreen {
     uint32_t threads; // 0 is all cores.
     picture_maker maker;
     tumble_image image; // Includes the arrays that --depth, --normals and --ids ask for.
+    arena arrays;       // Owns the image's arrays.
 
     stage stage;
     // The outputs take a run of frames, out of those that would go all the way round the model.
@@ -43,30 +44,26 @@ static bool offscreen_open(offscreen *offscreen, const arguments *arguments, con
     options.threads = threads;
     if (!picture_maker_create(&offscreen->maker, &options, error))
         return false;
-    bool has_memory = true;
     tumble_image *image = &offscreen->image;
     const tumble_pinhole *camera = assets->cameras.items;
     image->width = camera ? camera->width : arguments->width;
     image->height = camera ? camera->height : arguments->height;
     const size_t count = (size_t)image->width * image->height;
-    image->pixels = memory_allocate_if(true, count, sizeof(uint32_t), &has_memory);
-    image->depth =
-        memory_allocate_if(arguments->outputs[DEPTH_OUTPUT], count, sizeof(float), &has_memory);
-    image->normals = memory_allocate_if(arguments->outputs[NORMALS_OUTPUT], count, sizeof(float[3]),
-                                        &has_memory);
-    image->parts =
-        memory_allocate_if(arguments->outputs[IDS_OUTPUT], count, sizeof(int32_t), &has_memory);
-    return has_memory || error_out_of_memory(error);
+    const char *const *outputs = arguments->outputs;
+    arena *arrays = &offscreen->arrays;
+    image->pixels = arena_allocate(arrays, count, sizeof(uint32_t));
+    image->depth = outputs[DEPTH_OUTPUT] ? arena_allocate(arrays, count, sizeof(float)) : NULL;
+    image->normals =
+        outputs[NORMALS_OUTPUT] ? arena_allocate(arrays, count, sizeof(float[3])) : NULL;
+    image->parts = outputs[IDS_OUTPUT] ? arena_allocate(arrays, count, sizeof(int32_t)) : NULL;
+    return !arrays->has_failed || error_out_of_memory(error);
 }
 
 // A zeroed struct may be closed.
 static void offscreen_close(offscreen *offscreen)
 {
     stage_close(&offscreen->stage);
-    free(offscreen->image.pixels);
-    free(offscreen->image.depth);
-    free(offscreen->image.normals);
-    free(offscreen->image.parts);
+    arena_free(&offscreen->arrays);
     picture_maker_free(&offscreen->maker);
 }
 

@@ -1,13 +1,11 @@
 #include "cli/walk.h"
 
 #include "base/error.h"
-#include "base/list.h"
 #include "base/name_table.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "load/formats.h"
 #include "os/file.h"
-#include "os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -74,10 +72,8 @@ static void tally_print(tally *tally)
 
 static bool add_model(found_models *found, const char *path, size_t name_start)
 {
-    char *copy = LIST_RESERVE(*found, 1) ? strdup(path) : NULL;
-    if (copy)
-        found->items[found->count++] = (found_model){copy, copy + name_start};
-    return copy != NULL;
+    const char *copy = arena_text(&found->arena, path, strlen(path));
+    return ARENA_ADD(&found->arena, *found, (found_model){copy, copy + name_start});
 }
 
 // The search of one folder that the user named. Links can give a folder any number of paths, even
@@ -140,7 +136,7 @@ static bool list_folder(folder_search *search, const char *folder)
              (uintmax_t)state.number);
     if (name_table_find(&search->listed, identity) != NO_NAME)
         return true;
-    string_list names = {0};
+    SCOPED(string_list_free) string_list names = {0};
     const int cause = folder_read(folder, add_child, &names);
     errno = cause == ECANCELED ? ENOMEM : cause;
     bool has_memory = cause != 0 ? note_unreadable(search->found, folder)
@@ -153,7 +149,6 @@ static bool list_folder(folder_search *search, const char *folder)
         snprintf(path, sizeof path, "%s%s%s", folder, slash, names.items[i]);
         has_memory = visit_entry(search, path);
     }
-    string_list_free(&names);
     return has_memory;
 }
 
@@ -191,12 +186,9 @@ static void sort_and_drop_repeats(found_models *found)
 {
     qsort(found->items, found->count, sizeof *found->items, compare_models);
     size_t kept = 1;
-    for (size_t i = 1; i < found->count; i++) {
-        if (compare_models(&found->items[kept - 1], &found->items[i]) == 0)
-            free(found->items[i].path);
-        else
+    for (size_t i = 1; i < found->count; i++)
+        if (compare_models(&found->items[kept - 1], &found->items[i]) != 0)
             found->items[kept++] = found->items[i];
-    }
     found->count = kept;
 }
 
@@ -216,9 +208,7 @@ bool walk_find_models(found_models *found, const text_list *roots, tumble_error 
 
 void walk_free(found_models *found)
 {
-    for (size_t i = 0; i < found->count; i++)
-        free(found->items[i].path);
-    free(found->items);
+    arena_free(&found->arena);
 }
 
 bool walk_conclude(const found_models *found, size_t done_count, tumble_error *error)

@@ -4,14 +4,14 @@
 #include "options/arguments.h"
 
 typedef struct found_model {
-    char *path;
-    const char
-        *name; // The end of `path`: what is below the folder that was given, or the file name.
+    const char *path;
+    const char *name; // The end of `path`: the file name, or what is below a given folder.
 } found_model;
 
 typedef struct found_models {
     found_model *items; // Sorted by name and then by path, with no repeats.
-    size_t count, capacity;
+    size_t count, room;
+    arena arena;          // Owns the list and its paths.
     size_t failure_count; // The paths that could not be searched. Each has had its message.
 } found_models;
 

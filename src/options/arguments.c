@@ -3,8 +3,6 @@
 #include "math/affine.h"
 #include "math/quaternion.h"
 
-#include <stdlib.h>
-
 arguments arguments_default(void)
 {
     return (arguments){
@@ -22,12 +20,7 @@ arguments arguments_default(void)
 
 void arguments_free(arguments *arguments)
 {
-    free(arguments->files.items);
-    free(arguments->colors);
-    free(arguments->settings.hide.items);
-    free(arguments->settings.only.items);
-    free(arguments->settings.morphs.items);
-    free(arguments->settings.labels);
+    arena_free(&arguments->lists);
 }
 
 settings arguments_settings(const arguments *arguments, const assets *assets)

@@ -2,6 +2,7 @@
 // are the command line's own.
 #pragma once
 
+#include "base/arena.h"
 #include "options/settings.h"
 
 // 0xAARRGGBB. This grey is light enough for a black model to stand out.
@@ -71,6 +72,7 @@ typedef struct arguments {
     uint32_t width, height;                    // In pixels; in cells for --print.
     bool has_size, has_background, has_ground; // The flag was given.
     tumble_renderer_options renderer; // The count of threads is for loading and checking too.
+    arena lists; // Owns the lists that arguments_parse() made. A copy of the struct shares them.
 } arguments;
 
 typedef struct camera_list {
@@ -89,7 +91,6 @@ typedef struct assets {
 } assets;
 
 arguments arguments_default(void);
-// Frees the lists that arguments_parse() made. A copy of the struct shares them.
 void arguments_free(arguments *arguments);
 
 static inline bool arguments_have_outputs(const arguments *arguments)

@@ -1,11 +1,9 @@
 #include "options/parse.h"
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "load/formats.h"
 #include "options/options.h"
 #include "os/file.h"
-#include "os/memory.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -205,15 +203,13 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     *arguments = arguments_default();
     // No list can be longer than the command line.
     const size_t limit = (size_t)word_count;
-    arguments->files.items = memory_allocate(limit, sizeof(char *));
-    arguments->settings.hide.items = memory_allocate(limit, sizeof(char *));
-    arguments->settings.only.items = memory_allocate(limit, sizeof(char *));
-    arguments->settings.morphs.items = memory_allocate(limit, sizeof(char *));
-    arguments->settings.labels = memory_allocate(limit, sizeof(label));
-    arguments->colors = memory_allocate(limit, sizeof *arguments->colors);
-    if (!arguments->files.items || !arguments->colors || !arguments->settings.hide.items ||
-        !arguments->settings.only.items || !arguments->settings.morphs.items ||
-        !arguments->settings.labels)
+    arguments->files.items = arena_allocate(&arguments->lists, limit, sizeof(char *));
+    arguments->settings.hide.items = arena_allocate(&arguments->lists, limit, sizeof(char *));
+    arguments->settings.only.items = arena_allocate(&arguments->lists, limit, sizeof(char *));
+    arguments->settings.morphs.items = arena_allocate(&arguments->lists, limit, sizeof(char *));
+    arguments->settings.labels = arena_allocate(&arguments->lists, limit, sizeof(label));
+    arguments->colors = arena_allocate(&arguments->lists, limit, sizeof *arguments->colors);
+    if (arguments->lists.has_failed)
         return error_out_of_memory(error);
 
     bool options_have_ended = false;
