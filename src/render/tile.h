@@ -148,8 +148,7 @@ typedef struct layers {
     bool has_stacks[TILE_PIXELS / BLOCK_SIZE];
     bool is_stacked[TILE_PIXELS / BLOCK_SIZE], is_bent[TILE_PIXELS / BLOCK_SIZE];
 
-    // The stamps that may have more layers to shade, or that a packed tile has to shade, each by
-    // its first pixel's index.
+    // The stamps that may have more layers to shade, each by its first pixel's index.
     uint32_t stamp_count;
     uint16_t stamps[TILE_PIXELS / BLOCK_SIZE];
 } layers;

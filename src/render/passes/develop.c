@@ -5,15 +5,17 @@
 // The other shadings take the same steps on stored sRGB values, with no curve.
 #include "render/passes/develop.h"
 
-INLINE ints backdrop_at(const frame *frame, const tile *tile, size_t index)
+INLINE developed backdrop_at(const frame *frame, const tile *tile, size_t index, bool is_physical)
 {
     ints colors = splat_int((int32_t)frame->look.background);
     if (frame_has_backdrop(frame))
         find_backdrop(&colors, frame, tile, index);
-    return colors;
+    return unpack_backdrop(colors, is_physical);
 }
 
-INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, bool is_physical)
+// `plain` is the backdrop if that is known to be the same everywhere, or else NULL.
+INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, const developed *plain,
+                               bool is_physical)
 {
     pixel_light light = {0};
     floats clear = splat(0); // The share of whatever is behind the picture that shows through.
@@ -29,7 +31,7 @@ INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, boo
             (stack->passing.x + stack->passing.y + stack->passing.z) * (1.0f / 3);
         developed back = {0};
         if (any(negate(is_opaque) & less(splat(0), passing)))
-            back = unpack_backdrop(backdrop_at(frame, tile, index), is_physical);
+            back = plain ? *plain : backdrop_at(frame, tile, index, is_physical);
         light = put_behind(
             stack, choose_light(is_opaque, light, (pixel_light){back.color, back.color, splat(0)}));
         clear = choose(is_opaque, clear, (1 - back.alpha) * passing);
@@ -53,6 +55,7 @@ void develop_draft(const frame *frame, tile *tile)
     enum { BATCH = 128 };
     const bool is_physical = look_is_physical(&frame->look);
     const ints background = splat_int((int32_t)frame->look.background);
+    const developed plain = unpack_backdrop(background, is_physical);
     for (size_t first = slice_begin(tile); first < slice_end(tile); first += BATCH) {
         developed stamps[BATCH / LANES];
         size_t indices[BATCH / LANES], count = 0;
@@ -61,7 +64,8 @@ void develop_draft(const frame *frame, tile *tile)
                 store_ints(tile->colors + i, background);
                 continue;
             }
-            const developed stamp = develop_stamp(frame, tile, i, is_physical);
+            const developed stamp = develop_stamp(
+                frame, tile, i, frame_has_backdrop(frame) ? NULL : &plain, is_physical);
             store_vec3(&stamps[count].color, stamp.color);
             stamps[count].alpha = stamp.alpha;
             indices[count++] = i;
@@ -76,7 +80,7 @@ void develop_draft(const frame *frame, tile *tile)
 
 void develop_sample(developed *stamp, const frame *frame, tile *tile, size_t index)
 {
-    const developed own = develop_stamp(frame, tile, index, look_is_physical(&frame->look));
+    const developed own = develop_stamp(frame, tile, index, NULL, look_is_physical(&frame->look));
     store_vec3(&stamp->color, own.color);
     store_vec3(&stamp->emitted, own.emitted);
     stamp->alpha = own.alpha;

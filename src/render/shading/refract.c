@@ -222,6 +222,10 @@ INLINE void add_glimpse(tile *tile, const glimpse *glimpse, bool is_split)
 {
     const channel_pairs green = glimpse->samples[0], red = glimpse->samples[is_split ? 1 : 0],
                         blue = glimpse->samples[is_split ? 2 : 0];
+    float *opaque = tile->layers.opaque_depths + glimpse->index;
+    store_floats(opaque, choose(glimpse->is_bent, splat(NO_DEPTH), load_floats(opaque)));
+    if (!any(has_bits((ints)(green.alpha_green | red.alpha_green | blue.alpha_green), -1)))
+        return;
     // The samples are negative, so this is the least of the alphas.
     const ints alpha =
         maximum((ints)green.alpha_green, maximum((ints)red.alpha_green, (ints)blue.alpha_green)) >>
@@ -233,8 +237,6 @@ INLINE void add_glimpse(tile *tile, const glimpse *glimpse, bool is_split)
                         decode_sample(blue.red_blue, false)};
     add_layer(tile, glimpse->index, glimpse->is_bent, (pixel_light){light, light, splat(0)},
               passing);
-    float *opaque = tile->layers.opaque_depths + glimpse->index;
-    store_floats(opaque, choose(glimpse->is_bent, splat(NO_DEPTH), load_floats(opaque)));
 }
 
 INLINE void look_with_rays(const frame *frame, tile *tile, int32_t ray_count)

@@ -332,13 +332,18 @@ NOINLINE void write_colors(const batch *batch, material_run *runs, uint32_t coun
     }
 }
 
-// A rough surface has no glints, so its contrast is that of its texture, which is already filtered.
-INLINE mask is_filtered(const material_run *run)
+// A surface that is rougher than this has no glints, so its contrast is that of its texture.
+#define MATTE_ROUGHNESS 0.45f
+
+// See the frame's `notes_filtered`.
+static void note_filtered(tile *tile, const material_run *runs, uint32_t count)
 {
-    const sampler *color_map = &run->material->color_map;
-    const bool may_be =
-        color_map->mipmap && !color_map->map->is_nearest && pbr_of(run)->clearcoat == 0;
-    return run->lanes & less(splat(may_be ? 0.45f : 2), run->roughness);
+    for (const material_run *run = runs; run < runs + count; run++) {
+        const sampler *color_map = &run->material->color_map;
+        if (color_map->mipmap && !color_map->map->is_nearest && pbr_of(run)->clearcoat == 0)
+            store_where((int32_t *)tile->colors + run->index,
+                        run->lanes & less(splat(MATTE_ROUGHNESS), run->roughness), splat_int(-1));
+    }
 }
 
 static void write_runs(const batch *batch, material_run *runs, uint32_t count)
@@ -384,11 +389,8 @@ static void shade_runs(const batch *batch, run_queue *queue)
     if (frame->behind && batch->destination == TO_LAYER_STACK)
         add_bends(frame, batch->tile, lit, queue->lit_count);
     write_runs(batch, lit, queue->lit_count);
-    for (uint32_t i = 0;
-         frame->notes_filtered && batch->destination == TO_OPAQUE_LIGHT && i < queue->lit_count;
-         i++)
-        store_where((int32_t *)batch->tile->colors + lit[i].index, is_filtered(&lit[i]),
-                    splat_int(-1));
+    if (frame->notes_filtered && batch->destination == TO_OPAQUE_LIGHT)
+        note_filtered(batch->tile, lit, queue->lit_count);
     if (queue->unlit_count) {
         show_own_colors(lighting, unlit, queue->unlit_count);
         write_runs(batch, unlit, queue->unlit_count);
