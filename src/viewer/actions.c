@@ -319,6 +319,7 @@ const char *choices_name(const choice_list *list, const viewer *viewer, size_t i
 static void choices_step(const choice_list *list, viewer *viewer)
 {
     const size_t count = choices_count(list, viewer);
+    assert(count > 0);
     const size_t step = viewer->workspace.motion.is_shift_held ? count - 1 : 1;
     const size_t index = (list->current(viewer) + step) % count;
     notices_announce(&viewer->workspace.notices, count > 1 ? "%s: %s" : "%s: there are none",

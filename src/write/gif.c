@@ -364,10 +364,10 @@ static bool draw_and_measure(void *context, uint32_t frame, bool is_preview, tum
 bool encode_gif(const animation *animation, output *output, tumble_error *error)
 {
     assert(animation->frame_count > 0);
-    SCOPED_FREE gif *gif =
-        calloc(1, sizeof *gif); // Most of the palette's answers are never touched.
     SCOPED_FREE region *regions = memory_allocate(animation->frame_count, sizeof *regions);
-    if (!gif || !regions)
+    // Most of the palette's answers are never touched.
+    gif *gif = regions ? calloc(1, sizeof *gif) : NULL;
+    if (!gif)
         return error_out_of_memory(error);
     gif->animation = animation;
     gif->regions = regions;
@@ -375,5 +375,8 @@ bool encode_gif(const animation *animation, output *output, tumble_error *error)
     measured.draw = draw_and_measure;
     measured.context = gif;
     const frame_writer writer = {encode_frame, .context = gif, .joined = output};
-    return choose_palette(gif, error) && animation_write(&measured, &writer, error);
+    const bool is_encoded =
+        choose_palette(gif, error) && animation_write(&measured, &writer, error);
+    free(gif);
+    return is_encoded;
 }
