@@ -93,6 +93,7 @@ static bool split_elements(mesh *mesh, element_kind kind, const uint32_t *keys,
 {
     mesh_elements *elements = &mesh->elements[kind];
     const size_t count = (size_t)elements->count * corner_count(kind);
+    assert(keys || count == 0);
     // Normals that went by the positions' indices now need indices of their own.
     if (count && mesh->normals && !elements->normals) {
         elements->normals = memory_copy(elements->positions, count, sizeof *elements->normals);

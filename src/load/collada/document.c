@@ -210,6 +210,7 @@ static bool start_element(void *context, const xml_tag *tag)
     else if (dae_is(element, "channel"))
         element->source = dae_source_of(document, element, "sampler");
     const char *id = dae_get(element, DAE_ID);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
     if (*id && ARENA_ADD(document->arena, document->named, element))
         key_table_set(document->arena, &document->ids, id_key(element->strings, id),
                       (uint32_t)document->named.count - 1);

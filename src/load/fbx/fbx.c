@@ -36,6 +36,7 @@ static void list_inputs(arena *arena, object_list *list, const fbx_object *model
 {
     list->count = 0;
     FBX_FOR_EACH_INPUT (link, model, kind)
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
         ARENA_ADD(arena, *list, link->source);
 }
 

@@ -107,6 +107,7 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     if (header->elements.count == 0)
         return fail_at(reader, header, "is a property of no element", name);
 
+    assert(header->elements.items);
     ply_element *element = &header->elements.items[header->elements.count - 1];
     property.field = span_look_up(name, field_names, COUNT_OF(field_names), 0);
     if (is_list != (property.field >= PLY_CORNERS) ||

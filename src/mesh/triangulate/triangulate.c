@@ -119,9 +119,9 @@ static uint8_t diagonals_of(outline_triangle triangle, uint32_t outline_count)
 static cut_result cut_polygon(mesh *mesh, size_t first, uint32_t count, vector area)
 {
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    SCOPED_FREE point *points = malloc((count + 2) * sizeof *points);
-    SCOPED_FREE outline_triangle *cut = malloc(count * sizeof *cut);
-    SCOPED_FREE uint32_t *scratch = malloc((count + 2) * sizeof *scratch);
+    SCOPED_FREE point *points = memory_allocate(count + 2, sizeof *points);
+    SCOPED_FREE outline_triangle *cut = memory_allocate(count, sizeof *cut);
+    SCOPED_FREE uint32_t *scratch = memory_allocate(count + 2, sizeof *scratch);
     if (!points || !cut || !scratch)
         return CUT_OUT_OF_MEMORY;
     flatten(mesh, &triangles->positions[3 * first], count + 2, area, points);
