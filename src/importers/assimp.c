@@ -213,12 +213,11 @@ static bool find_skin(const converter *out, struct aiString *name)
     return false;
 }
 
-static int wrap_of(float mode)
+static glb_wrap wrap_of(float mode)
 {
-    enum { REPEAT = 10497, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
-    if (mode == aiTextureMapMode_Mirror)
-        return MIRRORED_REPEAT;
-    return mode == aiTextureMapMode_Clamp ? CLAMP_TO_EDGE : REPEAT;
+    return mode == aiTextureMapMode_Mirror  ? GLB_MIRROR
+           : mode == aiTextureMapMode_Clamp ? GLB_CLAMP
+                                            : GLB_REPEAT;
 }
 
 // Gives `owner` a textureInfo called `member`, if the material has such a texture.
@@ -230,14 +229,10 @@ static bool add_texture(converter *out, const struct aiMaterial *material, enum 
         name.length == 0 ||
         (strcmp(name.data, "$texture_dummy.bmp") == 0 && !find_skin(out, &name)))
         return false;
-    cJSON *info = json_object_in(owner, member), *texture, *sampler;
-    cJSON_AddNumberToObject(info, "index", glb_add(&out->glb, GLB_TEXTURES, &texture));
-    cJSON_AddNumberToObject(texture, "source", add_image(out, name.data));
-    cJSON_AddNumberToObject(texture, "sampler", glb_add(&out->glb, GLB_SAMPLERS, &sampler));
-    cJSON_AddNumberToObject(sampler, "wrapS",
-                            wrap_of(get_number(material, AI_MATKEY_MAPPINGMODE_U(type, 0), 0)));
-    cJSON_AddNumberToObject(sampler, "wrapT",
-                            wrap_of(get_number(material, AI_MATKEY_MAPPINGMODE_V(type, 0), 0)));
+    cJSON *info =
+        glb_add_texture(&out->glb, owner, member, add_image(out, name.data),
+                        wrap_of(get_number(material, AI_MATKEY_MAPPINGMODE_U(type, 0), 0)),
+                        wrap_of(get_number(material, AI_MATKEY_MAPPINGMODE_V(type, 0), 0)));
     // An offset, a scale and a rotation, for coordinates whose v runs upward. glTF's runs down.
     float placed[5] = {0, 0, 1, 1, 0};
     aiGetMaterialFloatArray(material, AI_MATKEY_UVTRANSFORM(type, 0), placed,

@@ -128,6 +128,18 @@ void glb_use_primitive(cJSON *mesh, const cJSON *primitive, uint32_t material)
         cJSON_AddNumberToObject(copy, "material", material);
 }
 
+cJSON *glb_add_texture(glb *glb, cJSON *owner, const char *member, uint32_t image, glb_wrap across,
+                       glb_wrap down)
+{
+    cJSON *info = json_object_in(owner, member), *texture, *sampler;
+    cJSON_AddNumberToObject(info, "index", glb_add(glb, GLB_TEXTURES, &texture));
+    cJSON_AddNumberToObject(texture, "source", image);
+    cJSON_AddNumberToObject(texture, "sampler", glb_add(glb, GLB_SAMPLERS, &sampler));
+    cJSON_AddNumberToObject(sampler, "wrapS", across);
+    cJSON_AddNumberToObject(sampler, "wrapT", down);
+    return info;
+}
+
 // cJSON would print each number, scan it and print it again, which is slow for many nodes.
 static void set_matrix(cJSON *node, const double matrix[16])
 {

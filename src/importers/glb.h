@@ -62,6 +62,13 @@ cJSON *glb_add_primitive(glb *glb, cJSON *primitives, uint32_t **indices, size_t
 // accessors are stored once by the library.
 void glb_use_primitive(cJSON *mesh, const cJSON *primitive, uint32_t material);
 
+// These are glTF's numbers too.
+typedef enum glb_wrap { GLB_REPEAT = 10497, GLB_CLAMP = 33071, GLB_MIRROR = 33648 } glb_wrap;
+
+// Gives `owner` a textureInfo called `member`, and returns that.
+cJSON *glb_add_texture(glb *glb, cJSON *owner, const char *member, uint32_t image, glb_wrap across,
+                       glb_wrap down);
+
 // The parent may be GLB_NONE, and the name empty. The matrix is by columns, or NULL.
 uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double matrix[16],
                       cJSON **node);

@@ -30,12 +30,11 @@ TfToken word_of(const UsdAttribute &source, UsdTimeCode time)
     return value_of(source, time, TfToken(value_of<std::string>(source, time)));
 }
 
-int wrap_of(const TfToken &mode)
+glb_wrap wrap_of(const TfToken &mode)
 {
-    enum { REPEAT = 10497, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
-    return mode == "mirror"                     ? MIRRORED_REPEAT
-           : mode == "clamp" || mode == "black" ? CLAMP_TO_EDGE
-                                                : REPEAT;
+    return mode == "mirror"                     ? GLB_MIRROR
+           : mode == "clamp" || mode == "black" ? GLB_CLAMP
+                                                : GLB_REPEAT;
 }
 
 // USD scales, turns and moves coordinates whose v runs upward. glTF's v runs down.
@@ -123,22 +122,16 @@ cJSON *material_writer::add_texture(surface &made, cJSON *owner, const char *mem
 {
     if (!from.texture)
         return nullptr;
-    cJSON *info = json_object_in(owner, member), *texture, *sampler, *image;
     const auto [known, is_new] =
         images.try_emplace(from.file.GetResolvedPath() + from.file.GetAssetPath());
-    if (is_new) {
+    if (cJSON * image; is_new) {
         known->second = glb_add(out, GLB_IMAGES, &image);
         describe_image(out, image, from.file);
     }
-    cJSON_AddNumberToObject(info, "index", glb_add(out, GLB_TEXTURES, &texture));
-    cJSON_AddNumberToObject(texture, "source", known->second);
-    cJSON_AddNumberToObject(texture, "sampler", glb_add(out, GLB_SAMPLERS, &sampler));
-    cJSON_AddNumberToObject(
-        sampler, "wrapS",
-        wrap_of(word_of(source_of(from.texture, {"wrapS", "uaddressmode"}), time)));
-    cJSON_AddNumberToObject(
-        sampler, "wrapT",
-        wrap_of(word_of(source_of(from.texture, {"wrapT", "vaddressmode"}), time)));
+    cJSON *info =
+        glb_add_texture(out, owner, member, known->second,
+                        wrap_of(word_of(source_of(from.texture, {"wrapS", "uaddressmode"}), time)),
+                        wrap_of(word_of(source_of(from.texture, {"wrapT", "vaddressmode"}), time)));
 
     UsdShadeShader reader = shader_behind(source_of(from.texture, {"st", "texcoord"}));
     if (TfToken kind;
