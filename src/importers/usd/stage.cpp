@@ -114,7 +114,7 @@ static void load_plugins()
 {
     std::string own, library;
     const int descriptor =
-        ArchMakeTmpFile(std::filesystem::temp_directory_path().string(), "tumble", &own);
+        ArchMakeTmpFile(TfAbsPath(std::filesystem::temp_directory_path().string()), "tumble", &own);
     if (descriptor < 0)
         host_fail("cannot be read, because OpenUSD needs a temporary file: %s", strerror(errno));
     ArchCloseFile(descriptor);
