@@ -1,21 +1,27 @@
 """Times each job that people wait for, on a small and a large input that are made here.
 
-With --against, another build takes turns with this one, and the exit status is 1 if any large job
-has become slower by over a tenth. A job with --benchmark gives a frame's time, and any other the
-whole run's. Each figure is the best of the rounds, since a machine's noise only adds.
+It goes through the command, the window, the terminal, Python and C. With --against, another build
+takes turns with this one, and the exit status is 1 if any large job has become slower by over a
+tenth. Each figure is the best of the rounds, since a machine's noise only adds.
 """
 
 import argparse
+import contextlib
 import json
 import math
+import os
+import re
 import struct
 import subprocess
 import sys
 import time
 import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import terminal_rate
 from loading import write_binary_ply, write_binary_stl
 from numpy.typing import NDArray
 from scenes import Mesh, ring
@@ -24,21 +30,35 @@ FRAME = "--size 1920x1080 --aa off --benchmark 6"
 PICTURE = "--size 512x512 --aa off --output out/a.png"
 TURNTABLE = "ring.ply --aa off --turntable 30 --output out/"
 MAPS = "ring.ply --aa off --turntable 10 --size 1920x1080 --"
-JOBS = {
-    "frame": f"ring.ply {FRAME}",
-    "wireframe": f"ring.ply --style wireframe {FRAME}",
-    "edges": f"ring.ply --style edges {FRAME}",
-    "outline": f"ring.ply --style outline {FRAME}",
-    "section": f"ring.ply --section 1,0,0,0 {FRAME}",
-    "grid": f"ring.ply --grid {FRAME}",
-    "backdrop": f"ring.ply --backdrop 0.2 {FRAME}",
+# What is drawn through each interface: the command's words, and Python's keywords if it has them.
+LOOKS = {
+    "frame": ("ring.ply", ""),
+    "wireframe": ("ring.ply --style wireframe", "style='wireframe'"),
+    "edges": ("ring.ply --style edges", "style='edges'"),
+    "outline": ("ring.ply --style outline", "style='outline'"),
+    "section": ("ring.ply --section 1,0,0,0", "section=(1, 0, 0, 0)"),
+    "grid": ("ring.ply --grid", None),
+    "backdrop": ("ring.ply --backdrop 0.2", "backdrop=0.2"),
+    "glass": ("glass.glb", ""),
+    "translucent parts": ("translucent.glb", ""),
+    "many meshes": ("meshes.glb", ""),
+    "many instances": ("instances.glb", ""),
+    "splats": ("cloud.splat", ""),
+    "points": ("cloud.splat --style points", "style='points'"),
+}
+CALLS = {
+    "load": ("ring.stl", "tumble.load('ring.stl')"),
+    "still": ("ring.ply", "tumble.render(model, camera, size)"),
+    "maps": ("ring.ply", "tumble.render(model, camera, size, ('depth', 'normals', 'ids'))"),
+    "16 views": ("ring.ply", "tumble.render(model, [camera] * 16, (256, 256), aa=False)"),
+    "arrays": ("ring.ply", "tumble.mesh(model.vertices, model.faces)"),
+    "parts": ("meshes.glb", "tumble.render(model, camera, size, aa=False, hide='*1')"),
+    "pick": ("meshes.glb", "tumble.pick(model, camera, size, (960, 540))"),
+    "check": ("ring.ply", "model.check()"),
+    "compare": ("ring.ply", "model.compare(model)"),
+}
+COMMANDS = {
     "still": "ring.ply --size 1920x1080 --benchmark 3",
-    "glass": f"glass.glb {FRAME}",
-    "translucent parts": f"translucent.glb {FRAME}",
-    "many meshes": f"meshes.glb {FRAME}",
-    "many instances": f"instances.glb --detail auto {FRAME}",
-    "splats": f"cloud.splat {FRAME}",
-    "points": f"cloud.splat --style points {FRAME}",
     "load STL": f"ring.stl {PICTURE}",
     "load 3MF": f"ring.3mf {PICTURE}",
     "load many meshes": f"meshes.glb {PICTURE}",
@@ -145,15 +165,78 @@ def write_inputs(folder: Path, triangle_count: int) -> None:
     write_splats(folder / "cloud.splat", ring(2 * triangle_count))
 
 
-def milliseconds(program: Path, job: str, folder: Path) -> float:
-    """Infinity if the program cannot do the job, as an older one may not."""
-    start = time.perf_counter()
-    done = subprocess.run([program.resolve(), *job.split()], cwd=folder, capture_output=True)
+# Each of these times one job with a program, in the current folder, and gives milliseconds by name.
+Figures = dict[str, float]
+
+
+def output_of(*command: str | Path, **variables: str) -> str:
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode not in (0, 3):  # A mesh with defects gives 3.
-        return math.inf
-    if "--benchmark" in job:
-        return float(json.loads(done.stdout)["mean_ms"])
-    return 1000 * (time.perf_counter() - start)
+        raise ChildProcessError(done.stderr)
+    return done.stdout
+
+
+def printed_figures(*command: str | Path) -> Figures:
+    return {name: float(ms) for ms, name in re.findall(r"(\S+) ms  (.*)", output_of(*command))}
+
+
+def in_command(words: str, program: Path) -> Figures:
+    start = time.perf_counter()
+    output = output_of(program, *words.split())
+    elapsed = 1000 * (time.perf_counter() - start)
+    return {"": json.loads(output)["mean_ms"] if "--benchmark" in words else elapsed}
+
+
+def in_window(words: str, program: Path) -> Figures:
+    server = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
+    timer, size = program.parent / "tests/bench/window_frame", ("--size", "1920x1080")
+    stall, *parts, _ = printed_figures(*server, timer, *words.split(), *size).values()
+    return {"": sum(parts), "stall": stall}
+
+
+def in_terminal(words: str, program: Path) -> Figures:
+    """As sixels, the costliest mode. A frame takes at least a sixtieth of a second."""
+    return {"": 1000 / terminal_rate.measure([*words.split(), "--terminal=sixel"], 1, program)[0]}
+
+
+def in_python(file: str, call: str, program: Path) -> Figures:
+    setup = f"import tumble; model = tumble.load('{file}'); camera = tumble.Camera.framing(model)"
+    options = ["-n1", "-r4", "-umsec", "-s", f"{setup}; size = 1920, 1080; {call}", call]
+    output = output_of(
+        sys.executable, "-m", "timeit", *options, PYTHONPATH=str(program.parent / "python")
+    )
+    return {"": float(re.findall(r"(\S+) msec per loop", output)[0])}
+
+
+def in_c(file: str, program: Path) -> Figures:
+    return printed_figures(program.parent / "tests/bench/library", file)
+
+
+def all_jobs() -> Iterator[tuple[str, Callable[[Path], Figures]]]:
+    for name, (words, keywords) in LOOKS.items():
+        yield f"command: {name}", partial(in_command, f"{words} --detail auto {FRAME}")
+        yield f"window: {name}", partial(in_window, words)
+        yield f"terminal: {name}", partial(in_terminal, words)
+        if keywords is not None:
+            call = f"tumble.render(model, camera, size, 'color', aa=False, {keywords})"
+            yield f"Python: {name}", partial(in_python, words.split()[0], call)
+    yield from ((f"command: {name}", partial(in_command, job)) for name, job in COMMANDS.items())
+    yield from ((f"Python: {name}", partial(in_python, *call)) for name, call in CALLS.items())
+    for file in ("ring.ply", "glass.glb", "meshes.glb", "instances.glb", "cloud.splat"):
+        yield f"C: {file}", partial(in_c, file)
+
+
+def best_figures(
+    job: Callable[[Path], Figures], programs: list[Path], folders: list[Path], rounds: int
+) -> dict[str, NDArray[np.float64]]:
+    """For each program and folder. Infinity is a job that failed, as it may in an older build."""
+    best = {"": np.full((len(programs), len(folders)), math.inf)}
+    for _, program, folder in np.ndindex(rounds, *best[""].shape):
+        with contextlib.chdir(folders[folder]), contextlib.suppress(OSError):
+            for name, figure in job(programs[program]).items():
+                table = best.setdefault(name, np.full_like(best[""], math.inf))
+                table[program, folder] = min(table[program, folder], figure)
+    return {name: table for name, table in best.items() if np.isfinite(table).any()} or best
 
 
 def main() -> None:
@@ -163,26 +246,25 @@ def main() -> None:
     parser.add_argument("--against", type=Path, metavar="TUMBLE")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    programs = [options.build / "tumble", *filter(None, [options.against])]
-    folders = {count: options.build / f"scenes/jobs-{count}" for count in (10_000, 1_000_000)}
+    build = options.build.resolve()
+    programs = [build / "tumble", *([options.against.resolve()] if options.against else [])]
+    folders = {count: build / f"scenes/jobs-{count}" for count in (10_000, 1_000_000)}
     for count, folder in folders.items():
         if not (folder / "cloud.splat").exists():
             write_inputs(folder, count)
 
-    print(f"{'ms':18} {'small':>8} {'large':>8}", "  times as fast" if options.against else "")
+    print(f"{'ms':34} {'small':>8} {'large':>8}", "  times as fast" if options.against else "")
     failures = []
-    for name, job in JOBS.items():
+    for name, job in all_jobs():
         if options.words and not any(word in name for word in options.words):
             continue
-        rounds = [
-            [[milliseconds(each, job, folder) for folder in folders.values()] for each in programs]
-            for _ in range(options.rounds)
-        ]
-        ours, *others = np.min(rounds, axis=0)
-        gains = "".join(f" {gain:7.2f}" for theirs in others for gain in theirs / ours)
-        print(f"{name:18} {ours[0]:8.1f} {ours[1]:8.1f}{gains}", flush=True)
-        if np.isinf(ours).any() or any(ours[1] > 1.1 * theirs[1] for theirs in others):
-            failures.append(name)
+        best = best_figures(job, programs, list(folders.values()), options.rounds)
+        for part, (ours, *others) in best.items():
+            title = f"{name}, {part}" if part else name
+            gains = "".join(f" {gain:7.2f}" for theirs in others for gain in theirs / ours)
+            print(f"{title:34} {ours[0]:8.1f} {ours[1]:8.1f}{gains}", flush=True)
+            if np.isinf(ours).any() or any(ours[1] > 1.1 * theirs[1] for theirs in others):
+                failures.append(title)
     sys.exit(f"slower, or failed: {', '.join(failures)}" if failures else 0)
 
 

@@ -1,4 +1,5 @@
 executable('window_frame', 'window_frame.c', dependencies: [program, sdl])
+executable('library', 'library.c', dependencies: program)
 
 # The command on simulated cores, for cores.py.
 executable(

@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
+from harness import TUMBLE  # noqa: E402
 from terminals import PseudoTerminal  # noqa: E402
 
-WARM_UP_FRAMES, SECONDS = 20, 3
+WARM_UP_FRAMES = 20
 CASES = {
     "ascii": ("ascii", ""),
     "blocks, 256 colours": ("blocks", ""),
@@ -38,20 +39,28 @@ def frame_sizes(terminal: PseudoTerminal) -> Iterator[int]:
         tail = (tail + data)[1 - len(terminal.RECEIPT) :]
 
 
+def measure(
+    arguments: list[str], seconds: float, program: Path | str = TUMBLE, **options: object
+) -> tuple[float, float]:
+    """Frames a second, and kilobytes a frame."""
+    options.setdefault("size", (200, 50))
+    terminal = PseudoTerminal([*arguments, "--spin"], program=program, **options)
+    terminal.wait_for(terminal.ATTRIBUTES)
+    frames = frame_sizes(terminal)
+    for _ in range(WARM_UP_FRAMES):
+        next(frames)
+    sizes, start = [], time.monotonic()
+    while (elapsed := time.monotonic() - start) < seconds:
+        sizes.append(next(frames))
+    terminal.close()
+    return len(sizes) / elapsed, sum(sizes) / len(sizes) / 1000
+
+
 def main(model: str, columns: str = "200", rows: str = "50") -> None:
     for name, (mode, colors) in CASES.items():
-        arguments = (model, "--spin", f"--terminal={mode}")
-        terminal = PseudoTerminal(arguments, size=(int(columns), int(rows)), COLORTERM=colors)
-        terminal.wait_for(terminal.ATTRIBUTES)
-        frames = frame_sizes(terminal)
-        for _ in range(WARM_UP_FRAMES):
-            next(frames)
-        sizes, start = [], time.monotonic()
-        while (elapsed := time.monotonic() - start) < SECONDS:
-            sizes.append(next(frames))
-        terminal.close()
-        kilobytes = sum(sizes) / len(sizes) / 1000
-        print(f"{name:20} {len(sizes) / elapsed:3.0f} frames a second {kilobytes:7.1f} kB a frame")
+        arguments, size = [model, f"--terminal={mode}"], (int(columns), int(rows))
+        rate, kilobytes = measure(arguments, 3, size=size, COLORTERM=colors)
+        print(f"{name:20} {rate:3.0f} frames a second {kilobytes:7.1f} kB a frame")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FRAMES = 120 };
+enum { FRAMES = 40 };
 enum { DRAW, TEXT, PRESENT, BARE_PRESENT, PART_COUNT };
 
 static double milliseconds[PART_COUNT][FRAMES];

@@ -93,13 +93,15 @@ class PseudoTerminal:
     ATTRIBUTES, RECEIPT = b"\x1b[c", b"\x1b[5n"
     PLAIN = {ATTRIBUTES: b"\x1b[?62;22c", RECEIPT: b"\x1b[0n"}
 
-    def __init__(self, arguments, answers=PLAIN, size=(80, 24), cell=(10, 20), **variables):
+    def __init__(
+        self, arguments, answers=PLAIN, size=(80, 24), cell=(10, 20), program=TUMBLE, **variables
+    ):
         self.device, self.inner = os.openpty()
         pixels = (size[0] * cell[0], size[1] * cell[1])
         fcntl.ioctl(self.inner, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], *pixels))
         self.answers, self.received, self.answered = dict(answers), b"", 0
         self.process = subprocess.Popen(
-            [TUMBLE, *map(str, arguments)],
+            [program, *map(str, arguments)],
             env=terminal_environment(**variables),
             stdin=self.inner,
             stdout=self.inner,
