@@ -115,31 +115,59 @@ uint32_t texture_coarsest_top(const texture *texture)
     return level;
 }
 
+// Gives NULL where more threads would not pay for being started.
+static pool *pool_for_level(const texture *texture, uint32_t level, uint32_t threads)
+{
+    enum { TEXELS_PER_THREAD = 512 * 512 };
+    const size_t useful = MIN(threads, texels_at(texture, level) / TEXELS_PER_THREAD);
+    return useful > 1 ? pool_create((uint32_t)useful) : NULL;
+}
+
+typedef struct native_images {
+    const texture *texture;
+    uint32_t levels; // A bit for each that is to be decoded.
+    image images[MIPMAP_MAX_LEVELS];
+} native_images;
+
+// After a failure the image is left empty, and build() tries it again to learn the cause.
+static void decode_ahead(void *context, uint32_t level, uint32_t worker)
+{
+    (void)worker;
+    native_images *all = context;
+    const texture_source *source = all->texture->source;
+    if (all->levels >> level & 1 && !source->decode(source, level, all->texture->is_color,
+                                                    &all->images[level], NULL, &(tumble_error){0}))
+        image_free(&all->images[level]);
+}
+
 // Makes the mipmap whose top is level `top`. Each native level supplies the levels up to the next.
+// The threads decode a level each, or else share the only level.
 static bool build(texture *texture, uint32_t top, uint32_t threads, tumble_error *error)
 {
-    enum { TEXELS_PER_THREAD = 512 * 512 }; // With fewer, starting a thread does not pay.
     const texture_source *source = texture->source;
     mipmap *mipmap = mipmap_allocate(texture->width >> top, texture->height >> top,
                                      texture->is_color ? source->native_levels >> top : UINT32_MAX);
     if (!mipmap)
         return error_out_of_memory(error);
     const uint32_t level_count = top + (uint32_t)mipmap->level_count;
-    const size_t useful =
-        texels_at(texture, texture_source_native_level(source, top)) / TEXELS_PER_THREAD;
-    pool *pool = MIN(threads, useful) > 1 ? pool_create((uint32_t)MIN(threads, useful)) : NULL;
+    const uint32_t first = texture_source_native_level(source, top);
+    pool *pool = pool_for_level(texture, first, threads);
+    native_images all = {texture, .levels = source->native_levels >> first << first};
+    all.levels &= texture->full_size.pixels ? ~1u : ~0u;
+    if (pool && __builtin_popcount(all.levels) > 1)
+        pool_run(pool, level_count, decode_ahead, &all);
     bool is_built = true;
-    for (uint32_t level = texture_source_native_level(source, top), next;
-         is_built && level < level_count; level = next) {
+    for (uint32_t level = first, next; level < level_count; level = next) {
         for (next = level + 1; next < level_count && !(source->native_levels >> next & 1);)
             next++;
-        image decoded = {0};
-        const bool is_kept = level == 0 && texture->full_size.pixels;
-        is_built = (is_kept || source->decode(source, level, texture->is_color, &decoded, error)) &&
-                   (mipmap_fill(mipmap, is_kept ? &texture->full_size : &decoded,
-                                (int32_t)(level - top), (int32_t)(next - top), pool) ||
-                    error_out_of_memory(error));
-        image_free(&decoded);
+        image *native = all.levels >> level & 1 ? &all.images[level] : &texture->full_size;
+        is_built =
+            is_built &&
+            (native->pixels ||
+             source->decode(source, level, texture->is_color, native, pool, error)) &&
+            (mipmap_fill(mipmap, native, (int32_t)(level - top), (int32_t)(next - top), pool) ||
+             error_out_of_memory(error));
+        image_free(&all.images[level]);
     }
     pool_destroy(pool);
     if (is_built)
@@ -156,7 +184,11 @@ bool texture_preload(texture *texture, size_t texel_budget, uint32_t threads, tu
     enum { SMALL_TEXELS = 1024 * 1024, MAX_REDUCED_TEXELS = 2048 * 2048 };
     const texture_source *source = texture->source;
     assert(source && texture->finest_level == TEXTURE_NOT_DECODED);
-    if (!source->decode(source, 0, texture->is_color, &texture->full_size, error))
+    pool *pool = pool_for_level(texture, 0, threads);
+    const bool is_decoded =
+        source->decode(source, 0, texture->is_color, &texture->full_size, pool, error);
+    pool_destroy(pool);
+    if (!is_decoded)
         return false;
     if (source->may_have_alpha)
         texture->least_alpha = image_least_alpha(&texture->full_size);

@@ -22,8 +22,9 @@ typedef struct texture_source {
 
     // Gives a native level, on any thread. `is_color` asks for sRGB from a file of linear light.
     // Failing with the status TUMBLE_OK means that the image is of no use, and is not at fault.
+    // `pool` may be NULL.
     bool (*decode)(const struct texture_source *source, uint32_t level, bool is_color, image *image,
-                   tumble_error *error);
+                   pool *pool, tumble_error *error);
     void (*destroy)(struct texture_source *source);
     _Atomic uint32_t reference_count;
 } texture_source;

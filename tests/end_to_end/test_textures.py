@@ -294,3 +294,15 @@ class Textures(TumbleTest):
         for content, cause in causes.items():
             self.write("image", content)
             self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
+
+    def test_a_large_image_is_the_same_on_many_threads(self):
+        noise = np.random.default_rng(1).integers(130, 256, (90, 130, 4), np.uint8)
+        photo = Image.fromarray(noise).resize((2104, 2056), Image.BILINEAR)
+        view = ("ship.obj", *VIEW, "--size", "1200x1200")
+        for mode, format in (("L", "PNG"), ("RGB", "PNG"), ("RGBA", "PNG"), ("RGB", "JPEG")):
+            self.write("image", encoded(photo.convert(mode), format, compress_level=1))
+            self.write("ship.obj", f"mtllib ship.mtl\n{QUAD}")
+            self.write("ship.mtl", "newmtl skin\nmap_Kd image\n")
+            alone, together = (self.picture(*view, "--threads", count) for count in (1, 5))
+            with self.subTest(mode=mode, format=format):
+                self.assertTrue(alone[..., :3].std() > 10 and np.array_equal(alone, together))

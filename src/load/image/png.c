@@ -1,5 +1,6 @@
 // PNG. The usual kinds go through libdeflate and filters of our own, and the rest through libpng.
 // A file is a signature, and then chunks of a length, a type, data and a CRC.
+#include "base/arena.h"
 #include "base/error.h"
 #include "load/image/decode.h"
 #include "os/memory.h"
@@ -140,12 +141,15 @@ static inline uint32_t load_differences(const uint8_t *bytes, uint32_t channel_c
 
 __attribute__((always_inline)) static inline void unfilter(filter filter, uint32_t *row,
                                                            const uint32_t *row_above,
-                                                           const uint8_t *bytes, size_t width,
+                                                           const uint8_t *bytes, job_range columns,
                                                            uint32_t channel_count)
 {
     const uint32_t opaque = channel_count == 4 ? 0 : 0xff000000u;
-    channels left = {0}, corner = {0};
-    for (size_t x = 0; x < width; x++, bytes += channel_count) {
+    const size_t begin = columns.begin;
+    channels left = widen(begin ? row[begin - 1] : 0),
+             corner = widen(begin ? row_above[begin - 1] : 0);
+    bytes += begin * channel_count;
+    for (size_t x = begin; x < columns.end; x++, bytes += channel_count) {
         const channels above = widen(row_above[x]);
         const channels predicted = filter == SUB       ? left
                                    : filter == UP      ? above
@@ -161,39 +165,68 @@ __attribute__((always_inline)) static inline void unfilter(filter filter, uint32
 }
 
 // Each case gets a loop of its own.
-static void unfilter_row(uint32_t *row, const uint32_t *above, const uint8_t *line, size_t width,
-                         uint32_t channel_count)
+static void unfilter_row(uint32_t *row, const uint32_t *above, const uint8_t *line,
+                         job_range columns, uint32_t channel_count)
 {
     switch (line[0]) {
     case SUB:
-        unfilter(SUB, row, above, line + 1, width, channel_count);
+        unfilter(SUB, row, above, line + 1, columns, channel_count);
         break;
     case UP:
-        unfilter(UP, row, above, line + 1, width, channel_count);
+        unfilter(UP, row, above, line + 1, columns, channel_count);
         break;
     case AVERAGE:
-        unfilter(AVERAGE, row, above, line + 1, width, channel_count);
+        unfilter(AVERAGE, row, above, line + 1, columns, channel_count);
         break;
     case PAETH:
-        unfilter(PAETH, row, above, line + 1, width, channel_count);
+        unfilter(PAETH, row, above, line + 1, columns, channel_count);
         break;
     default:
-        unfilter(NO_FILTER, row, above, line + 1, width, channel_count);
+        unfilter(NO_FILTER, row, above, line + 1, columns, channel_count);
     }
 }
 
-static bool unfilter_rows(image *image, const uint8_t *lines, uint32_t channel_count)
+// A block of pixels needs the blocks above it and to its left, so those on a diagonal are
+// independent.
+enum { BLOCK_HEIGHT = 64, LEAST_BLOCK_WIDTH = 128 };
+
+typedef struct unfiltering {
+    const image *image;
+    const uint8_t *lines;
+    const uint32_t *zeros;
+    uint32_t channel_count, diagonal;
+} unfiltering;
+
+static void unfilter_block(void *context, job_range columns)
 {
-    const size_t width = image->width;
-    uint32_t *zeros = memory_zeroed(width, sizeof *zeros);
-    size_t y = 0;
-    for (; zeros && y < image->height && lines[0] < FILTER_COUNT; y++) {
-        uint32_t *row = &image->pixels[y * width];
-        unfilter_row(row, y ? row - width : zeros, lines, width, channel_count);
-        lines += 1 + width * channel_count;
+    const unfiltering *job = context;
+    const size_t width = job->image->width, line_size = 1 + width * job->channel_count;
+    if (columns.job > job->diagonal)
+        return;
+    const size_t top = (size_t)(job->diagonal - columns.job) * BLOCK_HEIGHT;
+    for (size_t y = top; y < MIN(top + BLOCK_HEIGHT, job->image->height); y++) {
+        uint32_t *row = &job->image->pixels[y * width];
+        unfilter_row(row, y ? row - width : job->zeros, job->lines + y * line_size, columns,
+                     job->channel_count);
     }
-    free(zeros);
-    return y == image->height;
+}
+
+static bool unfilter_rows(const image *image, const uint8_t *lines, uint32_t channel_count,
+                          pool *pool)
+{
+    const uint32_t width = image->width;
+    for (size_t y = 0; y < image->height; y++)
+        if (lines[y * (1 + width * channel_count)] >= FILTER_COUNT)
+            return false;
+    SCOPED_FREE uint32_t *zeros = memory_zeroed(width, sizeof *zeros);
+    const uint32_t block_width =
+        pool ? MAX(width / (2 * pool_worker_count(pool)), LEAST_BLOCK_WIDTH) : width;
+    const uint32_t diagonal_count =
+        job_count_for(width, block_width) + (image->height - 1) / BLOCK_HEIGHT;
+    for (uint32_t i = 0; zeros && i < diagonal_count; i++)
+        pool_run_ranges(pool, width, block_width, unfilter_block,
+                        &(unfiltering){image, lines, zeros, channel_count, i});
+    return zeros;
 }
 
 // The IDAT chunks together hold one zlib stream. Its checksum is skipped, as it is under libpng.
@@ -232,7 +265,7 @@ static bool is_usual_kind(const image_file *header)
 }
 
 // Returns false, with the image empty, for an unusual or damaged file, which libpng then reads.
-static bool try_fast_path(image *image, const image_file *header)
+static bool try_fast_path(image *image, const image_file *header, pool *pool)
 {
     const byte_span file = header->bytes;
     if (!is_usual_kind(header))
@@ -240,7 +273,9 @@ static bool try_fast_path(image *image, const image_file *header)
     const uint32_t channel_count = png_channel_count(bytes_at(file, PNG_AT_COLOR_TYPE));
     const size_t width = header->width, height = header->height;
     const size_t lines_size = (1 + width * channel_count) * height;
-    const size_t lines_end = (1 + width * sizeof(uint32_t)) * height;
+    const size_t pixels_size = width * height * sizeof(uint32_t);
+    // Several threads do not take the pixels in order, so then the lines need room of their own.
+    const size_t lines_end = pixels_size + (pool ? lines_size : height);
     // Loading the last RGB pixel reads one byte more.
     uint8_t *memory = memory_allocate(lines_end + 1, 1);
     if (!memory)
@@ -248,8 +283,11 @@ static bool try_fast_path(image *image, const image_file *header)
     memory[lines_end] = 0;
     *image = (struct image){(uint32_t *)memory, header->width, header->height};
     uint8_t *lines = memory + lines_end - lines_size;
-    if (inflate_lines(file, lines, lines_size) && unfilter_rows(image, lines, channel_count))
+    if (inflate_lines(file, lines, lines_size) &&
+        unfilter_rows(image, lines, channel_count, pool)) {
+        image->pixels = memory_trim(memory, pixels_size, 1);
         return true;
+    }
     image_free(image);
     return false;
 }
@@ -317,7 +355,7 @@ static bool catch_png_errors(png_structp png, png_infop info, const decoding *jo
 
 bool png_decode(const decoding *job)
 {
-    if (try_fast_path(job->image, job->file))
+    if (try_fast_path(job->image, job->file, job->pool))
         return true;
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)job, fail_png, ignore_png_warning);

@@ -13,11 +13,11 @@ typedef struct file_source {
 } file_source;
 
 static bool decode_file(const texture_source *source, uint32_t level, bool is_color, image *image,
-                        tumble_error *error)
+                        pool *pool, tumble_error *error)
 {
     const image_file *file = &((const file_source *)source)->file;
     assert(file->bytes.bytes);
-    return image_decode(image, file, level, is_color, error);
+    return image_decode_on(pool, image, file, level, is_color, error);
 }
 
 static void destroy_file(texture_source *source)
@@ -67,8 +67,9 @@ typedef struct pixel_source {
 } pixel_source;
 
 static bool copy_pixels(const texture_source *source, uint32_t level, bool is_color, image *image,
-                        tumble_error *error)
+                        pool *pool, tumble_error *error)
 {
+    (void)pool;
     (void)level, (void)is_color;
     return image_allocate(image, source->width, source->height, error) &&
            memcpy(image->pixels, ((const pixel_source *)source)->pixels,
@@ -126,10 +127,10 @@ static bool is_normal_map(const image *image)
 }
 
 static bool decode_normals(const texture_source *source, uint32_t level, bool is_color,
-                           image *image, tumble_error *error)
+                           image *image, pool *pool, tumble_error *error)
 {
     const texture_source *candidate = ((const derived_source *)source)->original;
-    if (!candidate->decode(candidate, level, is_color, image, error))
+    if (!candidate->decode(candidate, level, is_color, image, pool, error))
         return false;
     if (is_normal_map(image))
         return true;
@@ -150,10 +151,10 @@ texture_source *normal_source_create(texture_source *candidate)
 }
 
 static bool decode_swizzled(const texture_source *source, uint32_t level, bool is_color,
-                            image *image, tumble_error *error)
+                            image *image, pool *pool, tumble_error *error)
 {
     const derived_source *own = (const derived_source *)source;
-    if (!own->original->decode(own->original, level, is_color, image, error))
+    if (!own->original->decode(own->original, level, is_color, image, pool, error))
         return false;
     const swizzle *swizzle = &own->swizzle;
     uint8_t levels[3][256], shifts[3];
@@ -200,15 +201,16 @@ static bool decode_tile(image *tile, const texture_source *source, uint32_t widt
         level++;
     const uint32_t native = texture_source_native_level(source, level);
     if (native == level)
-        return source->decode(source, level, is_color, tile, error);
+        return source->decode(source, level, is_color, tile, NULL, error);
     SCOPED(image_free) image larger = {0};
-    return source->decode(source, native, is_color, &larger, error) &&
+    return source->decode(source, native, is_color, &larger, NULL, error) &&
            (image_reduce(tile, &larger, level - native, NULL, NULL) || error_out_of_memory(error));
 }
 
 static bool decode_atlas(const texture_source *source, uint32_t level, bool is_color, image *image,
-                         tumble_error *error)
+                         pool *pool, tumble_error *error)
 {
+    (void)pool;
     const atlas_source *atlas = (const atlas_source *)source;
     if (!image_allocate(image, source->width >> level, source->height >> level, error))
         return false;
@@ -323,7 +325,7 @@ static bool decode_layer(image *placed, const image_layer *layer, const texture_
 {
     const texture_map *placement = &layer->placement;
     image own = {0};
-    if (!layer->source->decode(layer->source, 0, is_color, &own, error))
+    if (!layer->source->decode(layer->source, 0, is_color, &own, NULL, error))
         return false;
     if (own.width == masked->width && own.height == masked->height && placement->scale[0] == 1 &&
         placement->scale[1] == 1 && placement->offset[0] == 0 && placement->offset[1] == 0) {
@@ -346,8 +348,9 @@ static bool decode_layer(image *placed, const image_layer *layer, const texture_
 
 // The mask shrinks to a byte a texel before the colours are decoded, which saves memory.
 static bool decode_masked(const texture_source *source, uint32_t level, bool is_color, image *image,
-                          tumble_error *error)
+                          pool *pool, tumble_error *error)
 {
+    (void)pool;
     (void)level;
     const masked_source *masked = (const masked_source *)source;
     const size_t count = (size_t)source->width * source->height;
