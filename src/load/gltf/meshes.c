@@ -169,6 +169,39 @@ static void assemble(gltf_primitive *primitive, primitive_mode mode, const uint3
     primitive->element_count = kept;
 }
 
+// The work on one primitive's vertices or corners is shared out in jobs of this many.
+enum { JOB_SIZE = 1 << 16, MOST_SPAN_JOBS = 64 };
+
+typedef struct index_span {
+    uint32_t least, most;
+} index_span;
+
+typedef struct span_search {
+    const uint32_t *indices;
+    index_span *spans; // For each job.
+} span_search;
+
+static void find_span(void *context, job_range range)
+{
+    const span_search *search = context;
+    uint32_t least = UINT32_MAX, most = 0;
+    for (size_t i = range.begin; i < range.end; i++) {
+        least = MIN(least, search->indices[i]);
+        most = MAX(most, search->indices[i]);
+    }
+    search->spans[range.job] = (index_span){least, most};
+}
+
+static index_span span_of(const uint32_t *indices, size_t count, pool *pool)
+{
+    const size_t job_size = MAX(count / MOST_SPAN_JOBS + 1, JOB_SIZE);
+    index_span spans[MOST_SPAN_JOBS], all = {UINT32_MAX, 0};
+    pool_run_ranges(pool, count, job_size, find_span, &(span_search){indices, spans});
+    for (uint32_t i = 0; i < job_count_for(count, job_size); i++)
+        all = (index_span){MIN(all.least, spans[i].least), MAX(all.most, spans[i].most)};
+    return all;
+}
+
 static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
 {
     reader *reader = primitive->place.document->reader;
@@ -189,9 +222,7 @@ static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
         gltf_accessor_read_indices(&accessor, indices);
     // The indices of a plain list are its corners already, unless some are out of range.
     const bool is_list = indices && (mode == MODE_TRIANGLES || mode <= MODE_LINES);
-    uint32_t highest = 0;
-    for (size_t i = 0; is_list && i < index_count; i++)
-        highest = MAX(highest, indices[i]);
+    const uint32_t highest = is_list ? span_of(indices, index_count, reader->pool).most : 0;
     primitive->corners = is_list
                              ? indices
                              : memory_allocate(primitive->element_count,
@@ -219,22 +250,21 @@ static void select_scattered(gltf_primitive *primitive, size_t count)
 static bool select_vertices(gltf_primitive *primitive)
 {
     const size_t count = (size_t)primitive->element_count * corner_count(primitive->kind);
-    uint32_t *corners = primitive->corners, least = UINT32_MAX, most = 0;
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, corners[i]);
-        most = MAX(most, corners[i]);
-    }
-    const uint32_t range = most - least + 1;
+    reader *reader = primitive->place.document->reader;
+    uint32_t *corners = primitive->corners;
+    const index_span span = span_of(corners, count, reader->pool);
+    const uint32_t least = span.least, range = span.most - least + 1;
     gltf_selection *vertices = &primitive->vertices;
     vertices->indices = memory_allocate(MIN(range, count), sizeof(uint32_t));
     if (!vertices->indices)
-        return reader_out_of_memory(primitive->place.document->reader);
+        return reader_out_of_memory(reader);
     if (range > count) {
         select_scattered(primitive, count);
         return true;
     }
-    for (; vertices->count < range; vertices->count++)
-        vertices->indices[vertices->count] = least + vertices->count;
+    for (uint32_t i = 0, *indices = vertices->indices; i < range; i++)
+        indices[i] = least + i;
+    vertices->count = range;
     for (size_t i = 0; least > 0 && i < count; i++)
         corners[i] -= least;
     return true;
@@ -285,9 +315,6 @@ typedef struct vertex_reader {
     // Two attributes of each vertex are read at a time.
     float (*first)[4], (*second)[4];
 } vertex_reader;
-
-// The work on one primitive's vertices or corners is shared out in jobs of this many.
-enum { JOB_SIZE = 1 << 16 };
 
 static void widen_positions(void *context, job_range range)
 {
