@@ -71,17 +71,41 @@ static void put_webp_header(FILE *stream, const tumble_image *image, bool is_ani
     }
 }
 
+// The caller clears `compressed`. Effort 2 takes under half the time of the usual 4, and gives
+// files a twentieth larger.
+static bool compress_webp(const webp *webp, const tumble_image *image, WebPMemoryWriter *compressed)
+{
+#define WEBP(name) LIBRARY_FUNCTION(webp->library, WebP##name)
+    WebPConfig config;
+    WebPPicture picture;
+    if (!WEBP(ConfigInitInternal)(&config, WEBP_PRESET_DEFAULT, QUALITY,
+                                  WEBP_ENCODER_ABI_VERSION) ||
+        !WEBP(PictureInitInternal)(&picture, WEBP_ENCODER_ABI_VERSION))
+        return false;
+    config.method = webp->animation ? 2 : 4;
+    picture.width = (int)image->width;
+    picture.height = (int)image->height;
+    picture.writer = WEBP(MemoryWrite);
+    picture.custom_ptr = compressed;
+    const bool is_done = WEBP(PictureImportBGRA)(&picture, (const uint8_t *)image->pixels,
+                                                 4 * (int)image_stride(image)) &&
+                         WEBP(Encode)(&config, &picture);
+    WEBP(PictureFree)(&picture);
+    return is_done;
+}
+
 static bool encode_webp_frame(void *context, const tumble_image *image, uint32_t frame,
                               output *encoded, tumble_error *error)
 {
     webp *webp = context;
     FILE *stream = encoded->stream;
-    uint8_t *bytes = NULL;
-    const size_t size = LIBRARY_FUNCTION(webp->library, WebPEncodeBGRA)(
-        (const uint8_t *)image->pixels, (int)image->width, (int)image->height,
-        4 * (int)image_stride(image), QUALITY, &bytes);
-    if (size == 0)
+    WebPMemoryWriter compressed = {0};
+    if (!compress_webp(webp, image, &compressed)) {
+        WEBP(MemoryWriterClear)(&compressed);
         return error_out_of_memory(error);
+    }
+    const uint8_t *bytes = compressed.mem;
+    const size_t size = compressed.size;
     const bool is_extended = bytes_match((byte_span){bytes, size}, RIFF_HEADER_SIZE, "VP8X");
     const size_t start = RIFF_HEADER_SIZE + (is_extended ? VP8X_CHUNK_SIZE : 0);
     if (is_extended)
@@ -98,7 +122,7 @@ static bool encode_webp_frame(void *context, const tumble_image *image, uint32_t
         put_number(stream, ANMF_NO_BLENDING, 1);
     }
     fwrite(bytes + start, 1, size - start, stream);
-    LIBRARY_FUNCTION(webp->library, WebPFree)(bytes);
+    WEBP(MemoryWriterClear)(&compressed);
     return true;
 }
 
