@@ -479,16 +479,33 @@ static inline bool may_cross(const search *search, const box_node *a, const box_
            boxes_meet(&first->directions, &second->directions, 0);
 }
 
+// Lists those of a leaf's faces that reach the other leaf's box, with their own boxes.
+static uint32_t list_near(const search *search, const box_node *leaf, const box_node *other,
+                          face *faces, tumble_bounds *boxes)
+{
+    uint32_t count = 0;
+    for (uint32_t i = leaf->first; i < leaf->first + leaf->count; i++) {
+        boxes[count] = bounds_empty();
+        for (uint32_t k = 0; k < 3; k++)
+            bounds_add_vector(&boxes[count],
+                              triangle_corner(search->mesh, search->tree.items[i], k));
+        if (boxes_meet(&boxes[count], &other->box, search->depth))
+            faces[count++] = face_of(search, search->tree.items[i]);
+    }
+    return count;
+}
+
 static void test_leaves(const search *search, node_pair *job, const box_node *a, const box_node *b)
 {
-    face others[BOX_TREE_LEAF_SIZE];
-    for (uint32_t k = 0; k < b->count; k++)
-        others[k] = face_of(search, search->tree.items[b->first + k]);
-    for (uint32_t i = 0; i < a->count; i++) {
-        const face face = a == b ? others[i] : face_of(search, search->tree.items[a->first + i]);
-        for (uint32_t k = a == b ? i + 1 : 0; k < b->count; k++)
-            test_faces(search, job, &face, &others[k]);
-    }
+    face faces[2][BOX_TREE_LEAF_SIZE];
+    tumble_bounds boxes[2][BOX_TREE_LEAF_SIZE];
+    const uint32_t count = list_near(search, a, b, faces[0], boxes[0]), side = a != b;
+    const uint32_t other_count =
+        side && count ? list_near(search, b, a, faces[1], boxes[1]) : count;
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t k = side ? 0 : i + 1; k < other_count; k++)
+            if (boxes_meet(&boxes[0][i], &boxes[side][k], search->depth))
+                test_faces(search, job, &faces[0][i], &faces[side][k]);
 }
 
 // Tests the triangles under two nodes. With NULL for `job` it only lists jobs that would, and
