@@ -52,7 +52,7 @@ CALLS = {
     "maps": ("ring.ply", "tumble.render(model, camera, size, ('depth', 'normals', 'ids'))"),
     "16 views": ("ring.ply", "tumble.render(model, [camera] * 16, (256, 256), aa=False)"),
     "arrays": ("ring.ply", "tumble.mesh(model.vertices, model.faces)"),
-    "parts": ("meshes.glb", "tumble.render(model, camera, size, aa=False, hide='*1')"),
+    "parts": ("meshes.glb", "tumble.render(model, camera, size, aa=False, hide=range(0, 400, 2))"),
     "pick": ("meshes.glb", "tumble.pick(model, camera, size, (960, 540))"),
     "check": ("ring.ply", "model.check()"),
     "compare": ("ring.ply", "model.compare(model)"),

@@ -27,7 +27,7 @@ int main(int word_count, char **words)
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     tumble_camera camera = tumble_camera_framing_model(model, 1.0 * WIDTH / HEIGHT);
     void *memory = memory_allocate(WIDTH * HEIGHT, 3 * sizeof(float));
-    const tumble_image colors = {memory, WIDTH, HEIGHT};
+    const tumble_image colors = {.pixels = memory, .width = WIDTH, .height = HEIGHT};
     const tumble_image normals = {.width = WIDTH, .height = HEIGHT, .normals = memory};
     const tumble_look draft = {.draft = true};
     tumble_camera cameras[REPEATS];
@@ -38,7 +38,8 @@ int main(int word_count, char **words)
     for (int i = 0; i < REPEATS; i++) {
         cameras[i] = camera;
         tumble_camera_orbit(&cameras[i], 20 * i, 0);
-        views[i] = (tumble_image){colors.pixels + i * SMALL * SMALL, SMALL, SMALL};
+        views[i] = (tumble_image){
+            .pixels = colors.pixels + i * SMALL * SMALL, .width = SMALL, .height = SMALL};
     }
 
     bool has_failed = false;
