@@ -9,7 +9,7 @@
 #include "model/info.h"
 #include "os/clock.h"
 #include "os/memory.h"
-#include "stage/picture.h"
+#include "stage/compose.h"
 #include "stage/walker.h"
 #include "write/output.h"
 

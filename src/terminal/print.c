@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "os/file.h"
-#include "stage/picture.h"
+#include "stage/compose.h"
 #include "stage/walker.h"
 #include "terminal/canvas.h"
 #include "terminal/graphics.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "os/path.h"
-#include "stage/picture.h"
+#include "stage/compose.h"
 #include "viewer/files.h"
 #include "viewer/widgets.h"
 #include "viewer/workspace.h"

@@ -3,7 +3,7 @@
 #include "support/viewing.h"
 
 #include "os/memory.h"
-#include "stage/picture.h"
+#include "stage/compose.h"
 #include "viewer/actions.h"
 
 #include <png.h>
