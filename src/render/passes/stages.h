@@ -49,16 +49,21 @@ typedef struct pixel_centers {
 } pixel_centers;
 
 // Returns the centres of the stamp at `index`, in pixels from the tile's first centre.
-INLINE pixel_centers centers_of(const tile *tile, size_t index)
+INLINE pixel_centers grid_centers(const tile *tile, size_t index)
 {
     enum { ROW_SIZE = TILE_WIDTH * BLOCK_SIZE };
-    if (__builtin_expect(tile->is_packed, 0)) {
-        const ints places = load_ints(tile->places + index);
-        return (pixel_centers){to_floats(PIXEL_X(places)), to_floats(PIXEL_Y(places))};
-    }
     return (pixel_centers){
         load_floats(tile->xs + index % ROW_SIZE),
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
+}
+
+// The same once the visibility pass is over, when the tile may be packed.
+INLINE pixel_centers centers_of(const tile *tile, size_t index)
+{
+    if (__builtin_expect(!tile->is_packed, 1))
+        return grid_centers(tile, index);
+    const ints places = load_ints(tile->places + index);
+    return (pixel_centers){to_floats(PIXEL_X(places)), to_floats(PIXEL_Y(places))};
 }
 
 // Where points of the tile are, right of the view axis and above it, in the scene's unit: at

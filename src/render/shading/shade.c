@@ -55,8 +55,8 @@ static void list_stamps(tile *tile, destination destination, uint32_t background
     for (; is_listed && count < tile->layers.stamp_count; count++)
         uniform_count = list_stamp(tile, tile->layers.stamps[count], count, uniform_count);
     for (size_t row = slice_begin(tile); !is_listed && row < end; row += BLOCK_SIZE * TILE_WIDTH) {
-        for (size_t index = row; index < MIN(row + row_size, tile->is_packed ? end : SIZE_MAX);
-             index += LANES) {
+        const size_t row_end = tile->is_packed ? MIN(row + row_size, end) : row + row_size;
+        for (size_t index = row; index < row_end; index += LANES) {
             if (any(is_covered(tile, index)))
                 uniform_count = list_stamp(tile, index, count++, uniform_count);
             else if (destination == TO_COLORS)

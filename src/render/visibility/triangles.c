@@ -643,7 +643,7 @@ INLINE void draw_touches(const raster *raster, const setups *at, const uint32_t 
     for (const uint32_t *touch = touches; touch < touches + count; touch++) {
         const size_t lane = (*touch >> 16) % LANES, index = *touch >> 16 & -(size_t)LANES;
         const mask inside = mask_from_bits(*touch);
-        const pixel_centers center = centers_of(tile, index);
+        const pixel_centers center = grid_centers(tile, index);
         const floats tolerance = splat(at->tolerance[lane]);
         const floats depth =
             depth_at(splat(at->depth_at_corner[lane]), splat(at->depth_step_x[lane]),
