@@ -198,8 +198,9 @@ typedef struct maps {
 // arithmetic.
 enum { MAX_BLANKS = 8 };
 typedef struct blanks {
-    uint32_t *tops[MAX_BLANKS]; // The first pixel of each whole tile.
-    uint32_t row_count;         // The rows still to write, which are taken from the last.
+    uint32_t
+        *tops[3 * MAX_BLANKS]; // The first word of each whole tile. A tile of normals is three.
+    uint32_t row_count;        // The rows still to write, which are taken from the last.
     uint32_t color;
     size_t stride;
 } blanks;

@@ -142,6 +142,7 @@ INLINE void resolve_stamps(const frame *frame, const target *target, tile *tile,
         }
         if (!has_normals)
             continue;
+        fill_blanks(tile, 1);
         const columns value = evaluate(tile, VARYING_NORMAL, &stamp, index, kind);
         const vec3 normal = {value.x, value.y, value.z};
         // A line or a point that has no normal faces the camera.

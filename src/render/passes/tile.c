@@ -76,26 +76,35 @@ static void write_out(const frame *frame, void *top_row, size_t stride, const ti
         write_rectangle(frame, first, stride * (size_t)words, tile, words, NULL, value);
 }
 
-static void write_pixels(const frame *frame, const target *target, tile *tile, bool is_empty)
+// As write_out(), but an empty tile may be left to the blanks. Those serve only one of a target's
+// arrays.
+static void write_or_defer(const frame *frame, void *top_row, size_t stride, tile *tile,
+                           int32_t words, const void *blocks, uint32_t value)
 {
-    uint32_t *top_row = target->pixels + (size_t)tile->y * target->stride;
+    uint32_t *first = (uint32_t *)top_row + tile->x * words;
     blanks *blanks = &tile->blanks;
-    if (is_empty && tile->has_successor && tile->width * tile->height == TILE_PIXELS &&
-        can_stream(frame, top_row + tile->x, target->stride)) {
+    if (!blocks && tile->has_successor && tile->width * tile->height == TILE_PIXELS &&
+        can_stream(frame, first, stride * (size_t)words)) {
         // A tile in between may have begun on the others.
         fill_blanks(tile, blanks->row_count % TILE_HEIGHT);
-        assert(blanks->row_count < MAX_BLANKS * TILE_HEIGHT);
-        blanks->tops[blanks->row_count / TILE_HEIGHT] = top_row + tile->x;
-        blanks->row_count += TILE_HEIGHT;
-        blanks->color = frame->look.background;
-        blanks->stride = target->stride;
+        for (int32_t i = 0; i < words; i++, blanks->row_count += TILE_HEIGHT) {
+            assert(blanks->row_count < COUNT_OF(blanks->tops) * TILE_HEIGHT);
+            blanks->tops[blanks->row_count / TILE_HEIGHT] = first + i * TILE_WIDTH;
+        }
+        blanks->color = value;
+        blanks->stride = stride * (size_t)words;
         return;
     }
     // Whenever there are blanks, write_out() streams too, and so finishes their streaming.
     if (!tile->has_successor)
         fill_blanks(tile, blanks->row_count);
-    write_out(frame, top_row, target->stride, tile, 1, is_empty ? NULL : tile->colors,
-              frame->look.background);
+    write_out(frame, top_row, stride, tile, words, blocks, value);
+}
+
+static void write_pixels(const frame *frame, const target *target, tile *tile, bool is_empty)
+{
+    write_or_defer(frame, target->pixels + (size_t)tile->y * target->stride, target->stride, tile,
+                   1, is_empty ? NULL : tile->colors, frame->look.background);
 }
 
 static void find_distances(const frame *frame, tile *tile)
@@ -116,9 +125,11 @@ static void write_maps(const frame *frame, const target *target, tile *tile, boo
     if (target->distances)
         write_out(frame, target->distances + top, stride, tile, 1,
                   is_empty ? NULL : maps->distances, 0);
-    if (target->normals)
-        write_out(frame, target->normals + 3 * top, stride, tile, 3,
-                  is_empty ? NULL : maps->normals, 0);
+    const float *normals = is_empty ? NULL : maps->normals;
+    if (target->normals && target->pixels)
+        write_out(frame, target->normals + 3 * top, stride, tile, 3, normals, 0);
+    else if (target->normals)
+        write_or_defer(frame, target->normals + 3 * top, stride, tile, 3, normals, 0);
     if (target->parts)
         write_out(frame, target->parts + top, stride, tile, 1, is_empty ? NULL : maps->parts,
                   UINT32_MAX);
