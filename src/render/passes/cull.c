@@ -409,7 +409,7 @@ void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sighting
 // Swarms. A tile descends the pose's tree from near to far, and draws as it goes. So it skips whole
 // subtrees that are hidden, and sets up only the placements that may show.
 
-enum { SWARM_BATCH = 32 };
+enum { SWARM_BATCH = 64 };
 
 typedef struct swarm_search {
     frame *frame;
