@@ -190,8 +190,10 @@ def in_command(words: str, program: Path) -> Figures:
 def in_window(words: str, program: Path) -> Figures:
     server = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
     timer, size = program.parent / "tests/bench/window_frame", ("--size", "1920x1080")
-    stall, *parts, _ = printed_figures(*server, timer, *words.split(), *size).values()
-    return {"": sum(parts), "stall": stall}
+    figures = printed_figures(*server, timer, *words.split(), *size)
+    del figures["bare SDL upload and present"]
+    stall = figures.pop("longest stall", math.inf)
+    return {"": sum(figures.values()), "stall": stall}
 
 
 def in_terminal(words: str, program: Path) -> Figures:
