@@ -76,3 +76,8 @@ static inline bool arena_result(bool is_added)
 
 // The macros' slow path, as list_grow().
 bool arena_grow(arena *arena, void *items, size_t *room, size_t count, size_t added, size_t size);
+
+// As ITEMS_RESERVE(), for a bare pointer whose items an arena owns.
+#define ARENA_ITEMS_RESERVE(arena, items, room, needed)                                            \
+    (((items) && (size_t)(needed) <= (room)) ||                                                    \
+     arena_grow(arena, &(items), &(room), room, (size_t)(needed) - (room), sizeof *(items)))

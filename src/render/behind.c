@@ -1,7 +1,5 @@
 #include "render/behind.h"
 
-#include "base/list.h"
-
 // Only the first element's material is looked at, unless the cluster has several.
 static bool entry_refracts(const frame *frame, uint32_t entry)
 {
@@ -95,7 +93,7 @@ static behind_level surround(const behind *behind, const frame *frame, behind_le
                       in_texels(behind, frame->height))};
 }
 
-bool behind_prepare(behind *behind, const frame *frame)
+bool behind_prepare(behind *behind, arena *memory, const frame *frame)
 {
     behind->level_count = 0;
     const behind_level glass = find_glass(frame);
@@ -119,7 +117,7 @@ bool behind_prepare(behind *behind, const frame *frame)
                                .right = (level.right + 1) / 2,
                                .bottom = (level.bottom + 1) / 2};
     }
-    if (!ITEMS_RESERVE(behind->memory, behind->capacity, size))
+    if (!ARENA_ITEMS_RESERVE(memory, behind->memory, behind->capacity, size))
         return false;
     for (int32_t i = 0; i < count; i++)
         behind->levels[i].texels = behind->memory + behind->starts[i];

@@ -26,7 +26,7 @@ typedef struct behind {
 } behind;
 
 // Lays out the levels around the glass in the frame's draw list. Returns false when out of memory.
-bool behind_prepare(behind *behind, const frame *frame);
+bool behind_prepare(behind *behind, arena *memory, const frame *frame);
 
 // Returns the frame that the first level is a picture of. It needs culling anew, unless a texel is
 // the size of a pixel.

@@ -13,12 +13,13 @@ typedef vector homogeneous;
 
 typedef struct outliner {
     cap *cap;
+    arena *memory;
     const frame *frame;
     // The first point where the near plane cuts the outline. Every loop that the near plane opens
     // is closed again through this point, by edges that lie in the near plane.
     homogeneous anchor;
     uint32_t part; // The part of the segment being added.
-    bool has_anchor, is_out_of_memory;
+    bool has_anchor;
 } outliner;
 
 static homogeneous project(const view *view, vector point)
@@ -56,10 +57,9 @@ static void add_edge(outliner *outliner, homogeneous from, homogeneous to)
     const int32_t top = first_center_from(fmin(y0, y1), frame->height);
     const int32_t bottom = first_center_from(fmax(y0, y1), frame->height);
     const size_t added = (size_t)(bottom - top);
-    if (cap->crossings.count + added >= UINT32_MAX || !LIST_RESERVE(cap->crossings, added)) {
-        outliner->is_out_of_memory = true;
+    outliner->memory->has_failed |= cap->crossings.count + added >= UINT32_MAX;
+    if (!ARENA_RESERVE(outliner->memory, cap->crossings, added))
         return;
-    }
     for (int32_t row = top; row < bottom; row++) {
         const int32_t column =
             first_center_from(x0 + (row - y0) * (x1 - x0) / (y1 - y0), frame->width);
@@ -76,7 +76,7 @@ static void add_edge(outliner *outliner, homogeneous from, homogeneous to)
 static homogeneous cut_at_near_plane(outliner *outliner, homogeneous inside, homogeneous outside)
 {
     const double fraction = (inside.z - NEAR_W) / (inside.z - outside.z);
-    homogeneous cut = vector_add(inside, vector_scale(vector_subtract(outside, inside), fraction));
+    homogeneous cut = vector_between(inside, outside, fraction);
     cut.z = NEAR_W;
     if (!outliner->has_anchor)
         outliner->anchor = cut;
@@ -151,18 +151,7 @@ static uint32_t color_of(const frame *frame, vector normal)
     return color_pack(rgb);
 }
 
-static bool outline(cap *cap, const frame *frame)
-{
-    cap->row_starts.count = 0;
-    if (!LIST_PAD(cap->row_starts, (size_t)frame->height, 0))
-        return false;
-    outliner outliner = {.cap = cap, .frame = frame};
-    for (size_t i = 0; i < cap->section.segment_count; i++)
-        add_segment(&outliner, &cap->section.segments[i]);
-    return !outliner.is_out_of_memory;
-}
-
-bool cap_prepare(cap *cap, const frame *frame)
+bool cap_prepare(cap *cap, arena *memory, const frame *frame)
 {
     cap->crossings.count = 0;
     cap->left = cap->top = INT32_MAX;
@@ -180,14 +169,13 @@ bool cap_prepare(cap *cap, const frame *frame)
         !fit_depth(cap, view, eye_height > 0))
         return true;
     cap->color = color_of(frame, plane->normal);
-    return outline(cap, frame);
-}
-
-void cap_free(cap *cap)
-{
-    section_free(&cap->section);
-    LIST_FREE(cap->crossings);
-    LIST_FREE(cap->row_starts);
+    if (!ARENA_RESERVE(memory, cap->row_starts, (size_t)frame->height))
+        return false;
+    memset(cap->row_starts.items, 0, (size_t)frame->height * sizeof *cap->row_starts.items);
+    outliner outliner = {.cap = cap, .memory = memory, .frame = frame};
+    for (size_t i = 0; i < cap->section.segment_count; i++)
+        add_segment(&outliner, &cap->section.segments[i]);
+    return !memory->has_failed;
 }
 
 static void rasterize_row(const cap *cap, tile *tile, int32_t y)

@@ -2,7 +2,7 @@
 // font's outlines are, by counting how they wind around each pixel.
 #pragma once
 
-#include "base/list.h"
+#include "base/arena.h"
 #include "render/frame.h"
 
 // Where an edge of the cut's outline crosses a row of pixel centres.
@@ -13,11 +13,11 @@ typedef struct cap_crossing {
     uint32_t next; // The row's next crossing, counted from 1; 0 ends the row.
 } cap_crossing;
 
-// A zeroed cap is empty.
+// A zeroed cap is empty. Its section has memory of its own, which section_free() releases.
 typedef struct cap {
     section section;
-    LIST_OF(cap_crossing) crossings;
-    index_list row_starts;            // Each row's first crossing, counted as `next` is.
+    ARENA_LIST(cap_crossing) crossings;
+    ARENA_LIST(uint32_t) row_starts;  // Each row's first crossing, counted as `next` is.
     int32_t left, top, right, bottom; // Bounds in pixels; right and bottom are exclusive.
     double depth_per_x, depth_per_y, first_depth;
     double near_depth, far_depth; // A depth outside this range is behind the eye.
@@ -25,9 +25,7 @@ typedef struct cap {
 } cap;
 
 // Finds the cap for a frame, reusing the cap's memory. Returns false when out of memory.
-bool cap_prepare(cap *cap, const frame *frame);
-
-void cap_free(cap *cap);
+bool cap_prepare(cap *cap, arena *memory, const frame *frame);
 
 static inline bool cap_touches(const cap *cap, const tile *tile)
 {

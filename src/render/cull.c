@@ -10,27 +10,28 @@
 
 enum { BUNDLES_IN_BLOCK = BLOCK_OF_ENTRIES / BUNDLE_SIZE };
 
-// All four arrays are in one allocation, which `left` owns.
-static bool replace_rectangles(rectangles *rectangles, size_t count)
+// All four arrays are in one allocation, which starts at `left`.
+static bool replace_rectangles(rectangles *rectangles, arena *memory, size_t count)
 {
-    int32_t *sides = memory_allocate(4 * count, sizeof *sides);
+    int32_t *sides = arena_allocate(memory, 4 * count, sizeof *sides);
     if (!sides)
         return false;
-    free(rectangles->left);
+    arena_drop(memory, rectangles->left);
     *rectangles = (struct rectangles){sides, sides + count, sides + 2 * count, sides + 3 * count};
     return true;
 }
 
-bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count)
+bool draw_list_reserve(draw_list *list, arena *memory, size_t instance_count, size_t cluster_count)
 {
     const size_t entry_count =
         (size_t)job_count_for(cluster_count, BLOCK_OF_ENTRIES) * BLOCK_OF_ENTRIES;
     size_t capacity = list->entry_capacity;
-    if (!ITEMS_RESERVE(list->instances, list->instance_capacity, instance_count) ||
-        !ITEMS_RESERVE(list->entries, capacity, entry_count) ||
+    if (!ARENA_ITEMS_RESERVE(memory, list->instances, list->instance_capacity, instance_count) ||
+        !ARENA_ITEMS_RESERVE(memory, list->entries, capacity, entry_count) ||
         (capacity > list->entry_capacity &&
-         !(replace_rectangles(&list->entry_rectangles, capacity) &&
-           replace_rectangles(&list->bundle_rectangles, capacity / BUNDLE_SIZE + MAX_LANES))))
+         !(replace_rectangles(&list->entry_rectangles, memory, capacity) &&
+           replace_rectangles(&list->bundle_rectangles, memory,
+                              capacity / BUNDLE_SIZE + MAX_LANES))))
         return false;
     list->entry_capacity = capacity;
     list->bundle_count = (uint32_t)(entry_count / BUNDLE_SIZE);
@@ -40,7 +41,8 @@ bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_co
 bool tile_reserve_draws(tile *tile, size_t count)
 {
     enum { LISTS = 3 };
-    if (!ITEMS_RESERVE(tile->draws, tile->lists_capacity, LISTS * (count + MAX_LANES)))
+    if (!ARENA_ITEMS_RESERVE(&tile->memory, tile->draws, tile->lists_capacity,
+                             LISTS * (count + MAX_LANES)))
         return false;
     tile->unsorted_draws = tile->draws + tile->lists_capacity / LISTS;
     tile->sort_keys = tile->unsorted_draws + tile->lists_capacity / LISTS;
@@ -82,15 +84,6 @@ static void draw_list_close_block(const draw_list *list, uint32_t block, uint32_
         else
             clear_rectangle(&list->bundle_rectangles, bundle);
     }
-}
-
-void draw_list_free(draw_list *list)
-{
-    free(list->instances);
-    free(list->entries);
-    free(list->entry_rectangles.left);
-    free(list->bundle_rectangles.left);
-    *list = (draw_list){0};
 }
 
 // The frustum's four sides, in some coordinates. Each is a linear function that is negative
@@ -153,7 +146,7 @@ static bool add_selected(selection *selection, selected added, uint32_t cluster_
 {
     added.first_cluster = selection->cluster_count;
     selection->cluster_count += cluster_count;
-    return cluster_count == 0 || LIST_ADD(selection->list, added);
+    return cluster_count == 0 || ARENA_ADD(selection->memory, selection->list, added);
 }
 
 static bool add_patch(selection *selection, const placement *whole, const geometry *patch)
@@ -275,11 +268,14 @@ static bool list_jobs(selection *selection, const frame *frame)
         const bool is_job = tree[i].end - tree[i].begin <= PLACEMENTS_PER_JOB;
         if (!is_out && is_job && may_swarm && is_swarm(frame, &tree[i]))
             selection->has_swarms = true;
-        else if (!is_out && is_job && !LIST_ADD(selection->jobs, i))
+        else if (!is_out && is_job && !ARENA_ADD(selection->memory, selection->jobs, i))
             return false;
         i = is_out || is_job ? tree[i].next : i + 1;
     }
-    return LIST_PAD(selection->baked, selection->jobs.count, 0);
+    while (selection->baked.count < selection->jobs.count)
+        if (!ARENA_ADD(selection->memory, selection->baked, (baked_specks){0}))
+            return false;
+    return true;
 }
 
 typedef struct sighting_round {
@@ -320,13 +316,15 @@ static bool add_whole_placements(selection *selection, const frame *frame)
 
 bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool)
 {
-    selection->list.count = selection->is_whole.count = 0;
-    selection->cluster_count = 0;
+    const size_t mark_count = frame->pose->placement_count;
+    selection->list.count = selection->cluster_count = 0;
     if (!selection->scratches)
-        selection->scratches = memory_allocate(pool_worker_count(pool), sizeof(speck_scratch));
-    if (!selection->scratches || !list_jobs(selection, frame) ||
-        !LIST_PAD(selection->is_whole, frame->pose->placement_count + 1, 0))
+        selection->scratches =
+            arena_allocate(selection->memory, pool_worker_count(pool), sizeof(speck_scratch));
+    if (!list_jobs(selection, frame) ||
+        !ARENA_RESERVE(selection->memory, selection->is_whole, mark_count))
         return false;
+    memset(selection->is_whole.items, false, mark_count * sizeof(bool));
     sighting_round round = {selection, frame, kernels, false};
     pool_run(pool, (uint32_t)selection->jobs.count, sighting_job, &round);
     if (round.has_failed || !add_whole_placements(selection, frame))
@@ -340,17 +338,6 @@ bool selection_fill(selection *selection, const frame *frame, const kernels *ker
             return false;
     }
     return selection->cluster_count <= POSE_MAX_CLUSTERS;
-}
-
-void selection_free(selection *selection)
-{
-    for (size_t i = 0; i < selection->baked.count; i++)
-        baked_specks_free(&selection->baked.items[i]);
-    LIST_FREE(selection->baked);
-    LIST_FREE(selection->list);
-    LIST_FREE(selection->is_whole);
-    LIST_FREE(selection->jobs);
-    free(selection->scratches);
 }
 
 // Lights follow the camera, so shading works in the camera's axes. The shading that shows normals
@@ -579,7 +566,7 @@ typedef struct tile_culler {
 
 static bool reserve_own(frame *frame, tile *tile, size_t instance_count, size_t entry_count)
 {
-    if (!draw_list_reserve(&tile->culler->list, instance_count, entry_count) ||
+    if (!draw_list_reserve(&tile->culler->list, &tile->memory, instance_count, entry_count) ||
         !tile_reserve_draws(tile, entry_count))
         return false;
     frame->list = tile->culler->list;
@@ -591,7 +578,7 @@ static bool take_draws(frame *frame, tile *tile)
 {
     const draw_list shared = frame->list;
     if (!tile->culler)
-        tile->culler = memory_zeroed(1, sizeof *tile->culler);
+        tile->culler = arena_zeroed(&tile->memory, 1, sizeof *tile->culler);
     if (!tile->culler || !reserve_own(frame, tile, tile->draw_count, tile->draw_count))
         return false;
     for (uint32_t i = 0; i < tile->draw_count; i++) {
@@ -600,6 +587,7 @@ static bool take_draws(frame *frame, tile *tile)
         entry.instance = tile->draws[i] = i;
         frame->list.entries[i] = entry;
     }
+    tile->culler->selection.memory = &tile->memory;
     tile->culler->instance_count = tile->draw_count;
     tile->culler->orientation.map.x.x = NAN;
     return true;
@@ -643,14 +631,4 @@ bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32
         tile->draws[tile->draw_count] = tile->draw_count;
     tile->opaque_count = end;
     return true;
-}
-
-void tile_free(tile *tile)
-{
-    if (tile->culler) {
-        draw_list_free(&tile->culler->list);
-        selection_free(&tile->culler->selection);
-    }
-    free(tile->culler);
-    free(tile->draws);
 }

@@ -14,28 +14,26 @@ typedef struct selected {
 
 // What a frame selects from its pose: the placements that may cover a pixel centre. The smallest
 // are baked together as specks, and a large one may give way to patches of detail. Each of those is
-// placed as an instance of its own, so nothing later knows of them. A zeroed selection is ready.
+// placed as an instance of its own, so nothing later knows of them. A selection starts zeroed, but
+// for its `memory`.
 typedef struct selection {
-    LIST_OF(selected) list;
+    arena *memory;
+    ARENA_LIST(selected) list;
     uint32_t cluster_count;
     bool has_swarms; // These are left out of the list.
 
-    LIST_OF(bool) is_whole;      // For each of the pose's placements.
-    index_list jobs;             // Subtrees of the pose's tree.
-    LIST_OF(baked_specks) baked; // For each job, and for as many as any frame has had.
-    speck_scratch *scratches;    // For each worker.
+    ARENA_LIST(bool) is_whole;      // For each of the pose's placements.
+    ARENA_LIST(uint32_t) jobs;      // Subtrees of the pose's tree.
+    ARENA_LIST(baked_specks) baked; // For each job, and for as many as any frame has had.
+    speck_scratch *scratches;       // For each worker.
 } selection;
 
 // The first round. The frame must have its materials. Returns false when out of memory.
 bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool);
 
-void selection_free(selection *selection);
-
 // Makes room for this many instances and clusters. It keeps the instances and entries, but not the
 // rectangles. Returns false when out of memory.
-bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count);
-
-void draw_list_free(draw_list *list);
+bool draw_list_reserve(draw_list *list, arena *memory, size_t instance_count, size_t cluster_count);
 
 void cull_prepare_instance(draw_instance *instance, const frame *frame, const placement *placement);
 
@@ -47,7 +45,6 @@ void cull_block(const frame *frame, const selection *selection, const kernels *k
 // Makes room for `count` in each of the tile's lists, and keeps its `draws`. Returns false when out
 // of memory.
 bool tile_reserve_draws(tile *tile, size_t count);
-void tile_free(tile *tile);
 
 // A *swarm* is a job's subtree of small placements. Most of a crowd is hidden, so neither round
 // sets up a swarm. Each tile finds which of the placements it shows, and adds those to a draw list

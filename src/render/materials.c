@@ -1,8 +1,6 @@
 #include "render/materials.h"
 
-#include "base/list.h"
 #include "math/color.h"
-#include "os/memory.h"
 #include "render/channels.h"
 #include "render/look.h"
 
@@ -164,12 +162,12 @@ static void set_material(draw_material *to, material_table *table, const materia
         set_pbr(to, table);
 }
 
-bool material_table_fill(material_table *table, const pose *pose, const tumble_look *look,
-                         bool has_vertex_colors)
+bool material_table_fill(material_table *table, arena *memory, const pose *pose,
+                         const tumble_look *look, bool has_vertex_colors)
 {
     const size_t count = pose->scene->metadata.material_names.count;
-    if (!ITEMS_RESERVE(table->items, table->capacity, count) ||
-        !ITEMS_RESERVE(table->demands, table->demand_capacity, count * MAP_COUNT))
+    if (!ARENA_ITEMS_RESERVE(memory, table->items, table->capacity, count) ||
+        !ARENA_ITEMS_RESERVE(memory, table->demands, table->demand_capacity, count * MAP_COUNT))
         return false;
     draw_material *items = table->items;
     *table = (material_table){items,
@@ -189,11 +187,4 @@ bool material_table_fill(material_table *table, const pose *pose, const tumble_l
         table->has_mixed_culling |= items[i].culls_back_faces != items[0].culls_back_faces;
     }
     return true;
-}
-
-void material_table_free(material_table *table)
-{
-    free(table->items);
-    free(table->demands);
-    *table = (material_table){0};
 }

@@ -87,7 +87,5 @@ static inline bool material_is_glass(const material *material)
 }
 
 // Replaces what the table held, reusing its memory. Returns false when out of memory.
-bool material_table_fill(material_table *table, const pose *pose, const tumble_look *look,
-                         bool has_vertex_colors);
-
-void material_table_free(material_table *table);
+bool material_table_fill(material_table *table, arena *memory, const pose *pose,
+                         const tumble_look *look, bool has_vertex_colors);

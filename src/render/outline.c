@@ -7,8 +7,6 @@
 #include "model/edges.h"
 #include "render/image.h"
 
-#include <stdatomic.h>
-
 enum { CLUSTERS_PER_JOB = 64, ROWS_PER_JOB = 32 };
 
 // An ink is twice its cover, which is up to FULL_COVER, plus 1 if it is the light ink of a dark
@@ -324,27 +322,22 @@ static void lay_ink(void *context, job_range range)
         }
 }
 
-bool outline_draw(outline_pass *pass, pool *pool, const frame *frame, const tumble_image *image)
+bool outline_draw(outline_pass *pass, pipeline *pipeline, const frame *frame,
+                  const tumble_image *image)
 {
     const pose *pose = frame->pose;
     const size_t count = image_stride(image) * image->height;
-    if (!LIST_RESERVE(pass->inks, count))
+    if (!ARENA_RESERVE(&pipeline->memory, pass->inks, count))
         return false;
     for (uint32_t i = 0; i < pose->placement_count; i++) {
         const geometry *geometry = pose->placements[i].geometry;
-        if (geometry->element_counts[TRIANGLES] > 0 && !geometry_edges(geometry, pool))
+        if (geometry->element_counts[TRIANGLES] > 0 && !geometry_edges(geometry, pipeline->pool))
             return false;
     }
     memset((void *)pass->inks.items, 0, count);
     inking inking = {frame, image->pixels, pass->distances.items, pass->inks.items,
                      image_stride(image)};
-    pool_run_ranges(pool, pose->cluster_count, CLUSTERS_PER_JOB, ink_clusters, &inking);
-    pool_run_ranges(pool, (size_t)frame->height, ROWS_PER_JOB, lay_ink, &inking);
+    pool_run_ranges(pipeline->pool, pose->cluster_count, CLUSTERS_PER_JOB, ink_clusters, &inking);
+    pool_run_ranges(pipeline->pool, (size_t)frame->height, ROWS_PER_JOB, lay_ink, &inking);
     return true;
-}
-
-void outline_pass_free(outline_pass *pass)
-{
-    free(pass->distances.items);
-    free((void *)pass->inks.items);
 }

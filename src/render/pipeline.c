@@ -10,11 +10,12 @@
 bool pipeline_create(pipeline *pipeline, const kernels *kernels, uint32_t thread_count)
 {
     pipeline->kernels = kernels;
+    pipeline->selection.memory = &pipeline->memory;
     pipeline->pool = pool_create(thread_count);
     if (!pipeline->pool)
         return false;
     const uint32_t worker_count = pool_worker_count(pipeline->pool);
-    pipeline->tiles = memory_allocate(worker_count, sizeof *pipeline->tiles);
+    pipeline->tiles = arena_allocate(&pipeline->memory, worker_count, sizeof *pipeline->tiles);
     for (uint32_t i = 0; pipeline->tiles && i < worker_count; i++)
         tile_initialize(&pipeline->tiles[i]);
     pipeline->residency = residency_create(worker_count);
@@ -25,16 +26,21 @@ void pipeline_free(pipeline *pipeline)
 {
     residency_destroy(pipeline->residency);
     for (uint32_t i = 0; pipeline->tiles && i < pool_worker_count(pipeline->pool); i++)
-        tile_free(&pipeline->tiles[i]);
+        arena_free(&pipeline->tiles[i].memory);
+    for (size_t i = 0; i < pipeline->selection.baked.count; i++)
+        arena_free(&pipeline->selection.baked.items[i].memory);
     pool_destroy(pipeline->pool);
-    free(pipeline->tiles);
-    draw_list_free(&pipeline->list);
-    material_table_free(&pipeline->materials);
-    selection_free(&pipeline->selection);
-    cap_free(&pipeline->cap);
-    free(pipeline->behind.memory);
-    for (size_t i = 0; i < COUNT_OF(pipeline->schedules); i++)
-        schedule_free(&pipeline->schedules[i]);
+    section_free(&pipeline->cap.section);
+    arena_free(&pipeline->memory);
+}
+
+void pipeline_clear_error(pipeline *pipeline)
+{
+    pipeline->error.status = TUMBLE_OK;
+    pipeline->error.message[0] = '\0';
+    pipeline->memory.has_failed = false;
+    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++)
+        pipeline->tiles[i].memory.has_failed = false;
 }
 
 // Any tile may be touched by every entry of the draw list.
@@ -134,17 +140,13 @@ static bool draw_tiles(pass *pass)
     pipeline *pipeline = pass->pipeline;
     const target *target = pass->target;
     pass->schedule = &pipeline->schedules[target_has_colors(target)];
-    if (!schedule_plan(pass->schedule, pass->frame->width, target->rows,
+    if (!schedule_plan(pass->schedule, &pipeline->memory, pass->frame->width, target->rows,
                        pool_worker_count(pipeline->pool), may_slice(pass->frame, target)))
-        return error_out_of_memory(&pipeline->error);
+        return false;
     pool_run(pipeline->pool, (uint32_t)pass->schedule->jobs.count, scheduled_job, pass);
-    bool is_out_of_memory = false;
-    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++) {
-        is_out_of_memory |= pipeline->tiles[i].is_out_of_memory;
-        pipeline->tiles[i].is_out_of_memory = false;
-    }
-    if (is_out_of_memory)
-        return error_out_of_memory(&pipeline->error);
+    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++)
+        if (pipeline->tiles[i].memory.has_failed)
+            return false;
     return !pipeline->is_stopped ||
            error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
 }
@@ -190,8 +192,9 @@ static bool cull_frame(pass *pass, frame *frame)
     pipeline *pipeline = pass->pipeline;
     selection *selection = &pipeline->selection;
     if (!selection_fill(selection, frame, pipeline->kernels, pipeline->pool) ||
-        !draw_list_reserve(&pipeline->list, selection->list.count, selection->cluster_count) ||
-        !reserve_tile_lists(pipeline) || !cap_prepare(&pipeline->cap, frame))
+        !draw_list_reserve(&pipeline->list, &pipeline->memory, selection->list.count,
+                           selection->cluster_count) ||
+        !reserve_tile_lists(pipeline) || !cap_prepare(&pipeline->cap, &pipeline->memory, frame))
         return false;
     frame->list = pipeline->list;
     frame->has_swarms = selection->has_swarms;
@@ -229,7 +232,7 @@ static bool draw_behind(pass *whole, frame *whole_frame)
 static bool start_pass(pass *pass, const frame *given, frame *frame)
 {
     pipeline *pipeline = pass->pipeline;
-    if (!material_table_fill(&pipeline->materials, given->pose, &given->look,
+    if (!material_table_fill(&pipeline->materials, &pipeline->memory, given->pose, &given->look,
                              given->has_vertex_colors))
         return false;
     for (size_t i = 0; pass->target && pass->target->skips_glass && i < pipeline->materials.count;
@@ -250,8 +253,7 @@ static bool start_pass(pass *pass, const frame *given, frame *frame)
 
 bool pipeline_cull(pipeline *pipeline, const frame *given, frame *culled)
 {
-    return start_pass(&(pass){.pipeline = pipeline}, given, culled) ||
-           error_out_of_memory(&pipeline->error);
+    return start_pass(&(pass){.pipeline = pipeline}, given, culled);
 }
 
 bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
@@ -261,12 +263,12 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     pass pass = {pipeline, .target = target, .kernel = pipeline->kernels->draw,
                  .may_stop = pipeline->wants_stop != NULL};
     if (!start_pass(&pass, given, &frame))
-        return error_out_of_memory(&pipeline->error);
+        return false;
     if (frame.materials.has_refraction && target_has_colors(target) &&
         look_is_physical(&frame.look) && !pipeline->is_stopped) {
-        if (!behind_prepare(&pipeline->behind, &frame) ||
+        if (!behind_prepare(&pipeline->behind, &pipeline->memory, &frame) ||
             (pipeline->behind.level_count > 0 && !draw_behind(&pass, &frame)))
-            return error_out_of_memory(&pipeline->error);
+            return false;
         frame.behind = pipeline->behind.level_count > 0 ? &pipeline->behind : NULL;
     }
     return draw_tiles(&pass);
@@ -286,13 +288,13 @@ bool pipeline_draw(pipeline *pipeline, const frame *frame, const target *target)
         if (!pipeline_draw_again(pipeline, frame, target))
             return false;
         if (!residency_choose(residency, &pipeline->materials, pixel_count))
-            return error_out_of_memory(&pipeline->error);
+            return false;
         if (streams && residency_decode_later(residency))
             return true;
         if (!residency_has_missed(residency))
             return !residency_has_overshot(residency) ||
                    pipeline_draw_again(pipeline, frame, target);
         if (!residency_decode_now(residency, pipeline->pool))
-            return error_out_of_memory(&pipeline->error);
+            return false;
     }
 }

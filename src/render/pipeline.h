@@ -1,4 +1,5 @@
-// Runs passes. A pass draws one frame into one target, on all of the renderer's threads.
+// Runs passes. A pass draws one frame into one target, on all of the renderer's threads. A pass
+// that fails returns false. It has then set the pipeline's error, unless memory ran out.
 #pragma once
 
 #include "render/behind.h"
@@ -16,7 +17,7 @@ typedef struct pipeline {
     tile *tiles; // Each worker has its own.
     residency *residency;
     bool streams_textures;
-    tumble_error error; // Why the last call that returned false failed.
+    tumble_error error;
 
     // When not NULL, the calling thread asks this between its jobs, and true cancels the pass.
     // `tile_share` is how far the pass has come, from 0 to 1.
@@ -24,7 +25,10 @@ typedef struct pipeline {
     void *stop_context;
     atomic_bool is_stopped;
 
-    // These grow to suit the largest model so far, so a warm frame allocates nothing.
+    // Owns the arrays of all that follows, and of the renderer's other passes. They grow to suit
+    // the
+    // largest frame so far, so a warm frame allocates nothing.
+    arena memory;
     draw_list list;
     material_table materials;
     selection selection;
@@ -36,6 +40,9 @@ typedef struct pipeline {
 // Fills a zeroed pipeline. Returns false when out of memory, and pipeline_free() is then still due.
 bool pipeline_create(pipeline *pipeline, const kernels *kernels, uint32_t thread_count);
 void pipeline_free(pipeline *pipeline);
+
+// Forgets any failure of an earlier picture.
+void pipeline_clear_error(pipeline *pipeline);
 
 // Draws the frame, having chosen and decoded the mip levels that its pixels need.
 bool pipeline_draw(pipeline *pipeline, const frame *frame, const target *target);

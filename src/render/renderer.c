@@ -88,11 +88,6 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     for (size_t i = 0; i < COUNT_OF(renderer->helpers); i++)
         tumble_renderer_destroy(renderer->helpers[i]);
     pipeline_free(&renderer->pipeline);
-    shadows_free(&renderer->shadows);
-    lamps_free(&renderer->lamps);
-    splat_pass_free(&renderer->splats);
-    outline_pass_free(&renderer->outline);
-    free(renderer->accumulator.memory);
     free(renderer);
 }
 
@@ -242,14 +237,14 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
     under.distances = NULL;
     if (pose->splat_count < pose->vertex_count || frame->look.backdrop || image->normals ||
         image_parts(image) || image->faces) {
-        under.distances = splat_pass_underlay(&renderer->splats, &target);
-        if (!under.distances)
-            return error_out_of_memory(&pipeline->error);
+        if (!ARENA_RESERVE(&pipeline->memory, renderer->splats.mesh_distances,
+                           target.stride * image->height))
+            return false;
+        under.distances = renderer->splats.mesh_distances.items;
         if (!draw_elements(renderer, frame, under, step))
             return false;
     }
-    return splat_pass_draw(&renderer->splats, pipeline, frame, &target, under.distances) ||
-           error_out_of_memory(&pipeline->error);
+    return splat_pass_draw(&renderer->splats, pipeline, frame, &target, under.distances);
 }
 
 // An outline is a solid picture, with lines inked over it wherever its distances let them show.
@@ -260,16 +255,15 @@ static bool draw_outlined(tumble_renderer *renderer, const frame *frame, const t
     struct frame solid = *frame;
     solid.look.style = TUMBLE_SOLID;
     const size_t stride = image_stride(image);
-    if (!LIST_RESERVE(renderer->outline.distances, stride * image->height))
-        return error_out_of_memory(&pipeline->error);
+    if (!ARENA_RESERVE(&pipeline->memory, renderer->outline.distances, stride * image->height))
+        return false;
     tumble_image own = *image;
     own.depth = renderer->outline.distances.items;
     if (!draw_picture(renderer, &solid, &own, step))
         return false;
     for (size_t y = 0; image->depth && (!step || *step == 0) && y < image->height; y++)
         memcpy(image->depth + y * stride, own.depth + y * stride, image->width * sizeof(float));
-    return outline_draw(&renderer->outline, pipeline->pool, frame, image) ||
-           error_out_of_memory(&pipeline->error);
+    return outline_draw(&renderer->outline, pipeline, frame, image);
 }
 
 static void choose_how_to_stop(tumble_renderer *renderer, bool is_step, bool is_draft)
@@ -303,14 +297,14 @@ static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
     const bool is_physical = look_is_physical(&frame->look);
     if ((is_physical || frame->look.backdrop) &&
         !lighting_create(&frame->lighting, &frame->look, &frame->camera))
-        return error_out_of_memory(&pipeline->error);
+        return false;
     if (!is_physical)
         return true;
     if (step == 0 && !shadows_find_room(&renderer->room, pipeline, frame))
         return false;
     frame->lighting.room = renderer->room;
-    if (step == 0 && !lamps_light(&renderer->lamps, frame))
-        return error_out_of_memory(&pipeline->error);
+    if (step == 0 && !lamps_light(&renderer->lamps, &pipeline->memory, frame))
+        return false;
     if (renderer->lamps.lit.count > 0 || frame->look.lights == TUMBLE_LIGHTS_ONLY)
         frame->lamps = &renderer->lamps;
     return true;
@@ -321,8 +315,7 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
                             const tumble_image *image, const uint32_t *step)
 {
     tumble_error *error = &renderer->pipeline.error;
-    error->status = TUMBLE_OK;
-    error->message[0] = '\0';
+    pipeline_clear_error(&renderer->pipeline);
     // A still that other drawing has interrupted starts again.
     const uint32_t this_step = step && *step == renderer->next_step ? *step : 0;
     renderer->next_step = 0;
@@ -347,6 +340,8 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
         (is_outlined ? draw_outlined : draw_picture)(renderer, &frame, image,
                                                      step ? &this_step : NULL))
         image_finish(image, model, this_step == 0, renderer->pipeline.pool);
+    else if (error->status == TUMBLE_OK)
+        error_out_of_memory(error);
     return error->status;
 }
 
@@ -444,7 +439,7 @@ tumble_status tumble_render_views(tumble_renderer *renderer, const tumble_model 
     if (!renderer || !model || (count > 0 && (!cameras || !images)))
         return refuse_null(renderer, model, cameras, images);
     pipeline *pipeline = &renderer->pipeline;
-    pipeline->error = (tumble_error){0};
+    pipeline_clear_error(pipeline);
     const uint32_t workers = pool_worker_count(pipeline->pool);
     if (count < 2 || 2 * (uint64_t)count <= workers) {
         for (uint32_t i = 0; i < count && pipeline->error.status == TUMBLE_OK; i++)

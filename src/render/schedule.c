@@ -108,8 +108,8 @@ static void sort_jobs(schedule *schedule)
     }
 }
 
-bool schedule_plan(schedule *schedule, int32_t width, row_range rows, uint32_t worker_count,
-                   bool may_slice)
+bool schedule_plan(schedule *schedule, arena *memory, int32_t width, row_range rows,
+                   uint32_t worker_count, bool may_slice)
 {
     const size_t count = count_tiles(width, rows);
     const bool has_times = schedule->times.count == count && schedule->width == width &&
@@ -117,8 +117,10 @@ bool schedule_plan(schedule *schedule, int32_t width, row_range rows, uint32_t w
     schedule->times.count = schedule->jobs.count = schedule->unsorted.count = 0;
     // No more tiles than this can each be longer than LONGEST_JOB.
     const size_t most_jobs = count + MOST_SLICES * MIN(count, 3 * (size_t)worker_count);
-    if (!LIST_EXTEND(schedule->times, count, 0) || !LIST_RESERVE(schedule->jobs, most_jobs) ||
-        !LIST_RESERVE(schedule->unsorted, most_jobs) || !LIST_RESERVE(schedule->quick_tiles, count))
+    if (!ARENA_EXTEND(memory, schedule->times, count) ||
+        !ARENA_RESERVE(memory, schedule->jobs, most_jobs) ||
+        !ARENA_RESERVE(memory, schedule->unsorted, most_jobs) ||
+        !ARENA_RESERVE(memory, schedule->quick_tiles, count))
         return false;
     schedule->width = width;
     schedule->rows = rows;
@@ -128,12 +130,4 @@ bool schedule_plan(schedule *schedule, int32_t width, row_range rows, uint32_t w
     sort_jobs(schedule);
     set_times(schedule, 0);
     return true;
-}
-
-void schedule_free(schedule *schedule)
-{
-    LIST_FREE(schedule->times);
-    LIST_FREE(schedule->quick_tiles);
-    LIST_FREE(schedule->jobs);
-    LIST_FREE(schedule->unsorted);
 }

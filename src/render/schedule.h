@@ -4,7 +4,7 @@
 // None of that changes a pixel.
 #pragma once
 
-#include "base/list.h"
+#include "base/arena.h"
 #include "render/frame.h"
 
 // Some quick tiles, and then one slice of another tile. Tiles are numbered row after row.
@@ -21,14 +21,12 @@ typedef struct schedule {
     int32_t width;
     row_range rows;
     // For each tile, the nanoseconds that it took in the latest pass. The jobs add these up.
-    LIST_OF(_Atomic uint64_t) times;
-    index_list quick_tiles;
-    LIST_OF(tile_job) jobs, unsorted;
+    ARENA_LIST(_Atomic uint64_t) times;
+    ARENA_LIST(uint32_t) quick_tiles;
+    ARENA_LIST(tile_job) jobs, unsorted;
 } schedule;
 
 // Lists the jobs for some rows of a picture, and clears the times. Returns false when out of
 // memory.
-bool schedule_plan(schedule *schedule, int32_t width, row_range rows, uint32_t worker_count,
-                   bool may_slice);
-
-void schedule_free(schedule *schedule);
+bool schedule_plan(schedule *schedule, arena *memory, int32_t width, row_range rows,
+                   uint32_t worker_count, bool may_slice);

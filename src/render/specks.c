@@ -164,12 +164,10 @@ static void sort_specks(baker *baker, bool *is_whole)
 
 // Baking a triangle
 
-static bool resize(void *array, size_t count, size_t size)
+static bool resize(baked_specks *baked, void *array, size_t count, size_t size)
 {
-    void *items;
-    memcpy(&items, array, sizeof items);
-    items = realloc(items, count * size);
-    return items && memcpy(array, &items, sizeof items);
+    size_t room = baked->capacity;
+    return arena_grow(&baked->memory, array, &room, room, count - room, size);
 }
 
 static bool reserve_triangles(baked_specks *baked, size_t count)
@@ -178,13 +176,13 @@ static bool reserve_triangles(baked_specks *baked, size_t count)
     if (count <= baked->capacity)
         return true;
     count += count / 2;
-    const bool has_room = resize(&baked->vertices, count, sizeof(vertex[3])) &&
-                          resize(&baked->attributes, count, sizeof(vertex_attributes[3])) &&
-                          resize(&baked->second_texcoords, count, sizeof(float[3][2])) &&
-                          resize(&baked->elements, count, sizeof(uint32_t)) &&
-                          resize(&baked->element_surfaces, count, sizeof(uint32_t)) &&
-                          resize(&baked->triangle_numbers, count, sizeof(uint32_t)) &&
-                          resize(&baked->element_instances, count, sizeof(uint32_t));
+    const bool has_room = resize(baked, &baked->vertices, count, sizeof(vertex[3])) &&
+                          resize(baked, &baked->attributes, count, sizeof(vertex_attributes[3])) &&
+                          resize(baked, &baked->second_texcoords, count, sizeof(float[3][2])) &&
+                          resize(baked, &baked->elements, count, sizeof(uint32_t)) &&
+                          resize(baked, &baked->element_surfaces, count, sizeof(uint32_t)) &&
+                          resize(baked, &baked->triangle_numbers, count, sizeof(uint32_t)) &&
+                          resize(baked, &baked->element_instances, count, sizeof(uint32_t));
     baked->capacity = has_room ? count : baked->capacity;
     return has_room;
 }
@@ -211,8 +209,9 @@ static cluster *open_cluster(baker *baker, uint32_t material, uint32_t part)
         baked->surfaces.items[number].part != part) {
         number++;
         mode = baker->frame->materials.items[material].alpha_modes[0];
-        if (!LIST_ADD(baked->surfaces, (surface){number, part, .kind = TRIANGLES}) ||
-            !LIST_ADD(baked->materials, material))
+        if (!ARENA_ADD(&baked->memory, baked->surfaces,
+                       (surface){number, part, .kind = TRIANGLES}) ||
+            !ARENA_ADD(&baked->memory, baked->materials, material))
             return NULL;
     }
     cluster *last =
@@ -225,7 +224,8 @@ static cluster *open_cluster(baker *baker, uint32_t material, uint32_t part)
     baker->alpha_mode = mode;
     const cluster added = {3 * baker->triangle_count, baker->triangle_count, number,
                            .kind = TRIANGLES};
-    return LIST_EXTEND(baked->cluster_bounds, 1, 0) && LIST_ADD(baked->clusters, added)
+    return ARENA_EXTEND(&baked->memory, baked->cluster_bounds, 1) &&
+                   ARENA_ADD(&baked->memory, baked->clusters, added)
                ? &baked->clusters.items[baked->clusters.count - 1]
                : NULL;
 }
@@ -489,6 +489,7 @@ bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame
     baker baker = {baked, scratch, frame, origin, box, .groups = groups};
     baked->clusters.count = baked->cluster_bounds.count = 0;
     baked->surfaces.count = baked->materials.count = 0;
+    baked->memory.has_failed = false;
     baked->geometry = (geometry){.kind = GEOMETRY_MESH};
     list_specks(&baker, is_whole);
     sort_specks(&baker, is_whole);
@@ -516,19 +517,4 @@ bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame
     if (baker.triangle_count > 0)
         finish_geometry(&baker);
     return true;
-}
-
-void baked_specks_free(baked_specks *baked)
-{
-    LIST_FREE(baked->clusters);
-    LIST_FREE(baked->cluster_bounds);
-    LIST_FREE(baked->surfaces);
-    LIST_FREE(baked->materials);
-    free(baked->vertices);
-    free(baked->attributes);
-    free(baked->second_texcoords);
-    free(baked->elements);
-    free(baked->element_surfaces);
-    free(baked->triangle_numbers);
-    free(baked->element_instances);
 }

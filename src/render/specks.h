@@ -64,13 +64,14 @@ typedef struct speck_scratch {
 
 // The kept triangles of one job's specks, each with three vertices of its own. Zero is ready.
 typedef struct baked_specks {
+    arena memory;        // Owns the arrays, which grow on whichever thread takes the job.
     placement placement; // Of `geometry`, which has no clusters if nothing was kept.
     geometry geometry;
     bvh_node root; // There is no tree below it.
-    LIST_OF(cluster) clusters;
-    LIST_OF(cluster_bounds) cluster_bounds;
-    LIST_OF(surface) surfaces;
-    LIST_OF(uint32_t) materials; // Each surface has a slot of its own.
+    ARENA_LIST(cluster) clusters;
+    ARENA_LIST(cluster_bounds) cluster_bounds;
+    ARENA_LIST(surface) surfaces;
+    ARENA_LIST(uint32_t) materials; // Each surface has a slot of its own.
     // These have room for `capacity` triangles.
     size_t capacity;
     vertex *vertices;
@@ -83,5 +84,3 @@ typedef struct baked_specks {
 // the rest in `is_whole`. Returns false when out of memory.
 bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
                  speck_kernel *find_hits, bool *is_whole);
-
-void baked_specks_free(baked_specks *baked);

@@ -47,7 +47,7 @@ static void aim_occlusion(accumulator *band, bool is_indoors)
 
 // Lays out the table of tiles, the depths, the tones and the sums in one block. Returns false when
 // out of memory.
-static bool start_band(accumulator *band, const frame *frame, row_range rows)
+static bool start_band(accumulator *band, arena *owner, const frame *frame, row_range rows)
 {
     const bool is_physical = look_is_physical(&frame->look);
     *band = (accumulator){
@@ -74,8 +74,8 @@ static bool start_band(accumulator *band, const frame *frame, row_range rows)
     const size_t planes_size = is_physical ? (depth_count + tone_count) * sizeof(float) : 0;
     const size_t size = table_size + planes_size + tile_count * band->tile_size;
     if (size > band->memory_size) {
-        free(band->memory);
-        band->memory = memory_allocate(size, 1);
+        arena_drop(owner, band->memory);
+        band->memory = arena_allocate(owner, size, 1);
         band->memory_size = band->memory ? size : 0;
     }
     if (!band->memory)
@@ -103,8 +103,8 @@ bool still_draw_step(accumulator *accumulator, pipeline *pipeline, const frame *
                      const target *picture, uint32_t step, bool shows_picture)
 {
     assert(step < STILL_STEPS && picture->pixels);
-    if (step == 0 && !start_band(accumulator, frame, picture->rows))
-        return error_out_of_memory(&pipeline->error);
+    if (step == 0 && !start_band(accumulator, &pipeline->memory, frame, picture->rows))
+        return false;
     if (accumulator->width != frame->width || accumulator->height != frame->height ||
         accumulator->is_physical != look_is_physical(&frame->look))
         return error_set(&pipeline->error, TUMBLE_ERROR_ARGUMENT,

@@ -1,6 +1,7 @@
 // A piece of the picture that fits in a core's cache, and the working memory to draw it.
 #pragma once
 
+#include "base/arena.h"
 #include "model/geometry.h"
 #include "os/memory.h"
 
@@ -219,10 +220,10 @@ typedef struct tile {
     uint32_t *draws;
     uint32_t draw_count, opaque_count;
     uint32_t *unsorted_draws, *sort_keys;
-    size_t lists_capacity;      // `draws` owns all three lists.
+    size_t lists_capacity;      // Of one block that holds all three lists, and starts at `draws`.
     struct tile_culler *culler; // NULL until the first swarm.
-    bool is_out_of_memory;
-    bool is_peeling;  // The visibility buffer takes the nearest translucent surface.
+    arena memory;               // Owns the lists and the culler.
+    bool is_peeling;            // The visibility buffer takes the nearest translucent surface.
     bool is_layering; // Fragments go to the lists in `layers`, and not to the visibility buffer.
     // A still's later step shades few pixels. They may be moved to the start of the visibility
     // buffer, so that no lane is idle, and `places` then holds the index that each came from.
@@ -255,7 +256,8 @@ static inline void tile_initialize(tile *tile)
     tile->draws = NULL;
     tile->lists_capacity = 0;
     tile->culler = NULL;
-    tile->is_out_of_memory = tile->is_peeling = tile->is_layering = tile->is_packed = false;
+    tile->memory = (arena){0};
+    tile->is_peeling = tile->is_layering = tile->is_packed = false;
     tile->blanks.row_count = 0;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)

@@ -1,6 +1,5 @@
 #include "render/lighting/lamps.h"
 
-#include "base/error.h"
 #include "base/sort.h"
 #include "camera/camera.h"
 #include "math/quaternion.h"
@@ -99,7 +98,7 @@ static double meter_light(lamps *lamps, const pose *pose)
     return count ? totals[(size_t)((double)count * UNBURNT_SHARE)] : 0;
 }
 
-static bool add_sun(lamps *lamps, const frame *frame, const affine *eye)
+static bool add_sun(lamps *lamps, arena *memory, const frame *frame, const affine *eye)
 {
     static const lamp sun = {.kind = LAMP_DIRECTIONAL, .color = {1, 0.9f, 0.72f}, .intensity = 7};
     affine place = {.z = frame->lighting.room.to_sun};
@@ -108,10 +107,10 @@ static bool add_sun(lamps *lamps, const frame *frame, const affine *eye)
     lit_lamp lit = light_lamp(&sun, &place, eye);
     for (int i = 0; i < 3; i++)
         lit.color[i] *= frame->lighting.gain;
-    return LIST_ADD(lamps->lit, lit);
+    return ARENA_ADD(memory, lamps->lit, lit);
 }
 
-bool lamps_light(lamps *lamps, const frame *frame)
+bool lamps_light(lamps *lamps, arena *memory, const frame *frame)
 {
     const pose *pose = frame->pose;
     const tumble_look *look = &frame->look;
@@ -122,11 +121,11 @@ bool lamps_light(lamps *lamps, const frame *frame)
     lamps->lit.count = 0;
     if (count == 0 || look->lights == TUMBLE_LIGHTS_OFF ||
         (is_automatic && look_has_fixed_light(look)))
-        return !frame->lighting.room.has_sun || add_sun(lamps, frame, &eye);
+        return !frame->lighting.room.has_sun || add_sun(lamps, memory, frame, &eye);
     for (const lamp *lamp = pose->lamps; lamp < pose->lamps + count; lamp++) {
         const affine node = transform_or_nothing(pose->nodes[lamp->node]);
         const lit_lamp lit = light_lamp(lamp, &node, &eye);
-        if (strength_of(&lit) > 0 && !LIST_ADD(lamps->lit, lit))
+        if (strength_of(&lit) > 0 && !ARENA_ADD(memory, lamps->lit, lit))
             return false;
     }
     const double light = meter_light(lamps, pose);
@@ -182,9 +181,9 @@ static bool draw_shadow(lamp_shadow *shadow, const lit_lamp *lamp, pipeline *pip
                               is_cube ? MOST_CUBE_SIZE : MOST_MAP_SIZE);
     shadow->size = (int32_t)size / 2 * 2;
     const size_t texel_count = (size_t)shadow->size * (size_t)shadow->size;
-    if (!ITEMS_RESERVE(shadow->distances, shadow->capacity,
-                       texel_count * (size_t)shadow->face_count))
-        return error_out_of_memory(&pipeline->error);
+    if (!ARENA_ITEMS_RESERVE(&pipeline->memory, shadow->distances, shadow->capacity,
+                             texel_count * (size_t)shadow->face_count))
+        return false;
 
     const tumble_bounds bounds = frame->pose->bounds;
     const double reach = vector_length(bounds_size(bounds));
@@ -232,11 +231,4 @@ bool lamps_draw_shadows(lamps *lamps, pipeline *pipeline, const frame *frame)
         chosen->shadow = &lamps->shadows[i];
     }
     return true;
-}
-
-void lamps_free(lamps *lamps)
-{
-    LIST_FREE(lamps->lit);
-    for (int i = 0; i < MAX_SHADOWED_LAMPS; i++)
-        free(lamps->shadows[i].distances);
 }

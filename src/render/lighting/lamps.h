@@ -35,16 +35,14 @@ typedef struct lit_lamp {
 
 // Zeroed lamps have no memory yet.
 typedef struct lamps {
-    LIST_OF(lit_lamp) lit;
+    ARENA_LIST(lit_lamp) lit;
     lamp_shadow shadows[MAX_SHADOWED_LAMPS];
 } lamps;
 
 // Lights the lamps that the frame's look asks for, or indoors a sun, with no shadows. Returns false
 // when out of memory.
-bool lamps_light(lamps *lamps, const frame *frame);
+bool lamps_light(lamps *lamps, arena *memory, const frame *frame);
 
 // Gives shadows to the lamps that matter most, in passes of their own, if the look has shadows.
-// Returns false when a pass fails or memory runs out, and the pipeline's error then says why.
+// Returns false as a pass does.
 bool lamps_draw_shadows(lamps *lamps, pipeline *pipeline, const frame *frame);
-
-void lamps_free(lamps *lamps);

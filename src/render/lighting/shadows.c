@@ -1,12 +1,9 @@
 #include "render/lighting/shadows.h"
 
-#include "base/error.h"
-#include "base/list.h"
 #include "camera/camera.h"
 #include "camera/subject.h"
 #include "math/affine.h"
 #include "math/quaternion.h"
-#include "os/memory.h"
 
 #include <assert.h>
 
@@ -49,8 +46,9 @@ static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, t
     shadow_map *map = &shadows->map;
     const int32_t size =
         (int32_t)CLAMP(sqrt((double)frame->width * frame->height), LEAST_SIZE, MOST_SIZE);
-    if (!ITEMS_RESERVE(map->distances, map->capacity, (size_t)size * (size_t)size))
-        return error_out_of_memory(&pipeline->error);
+    if (!ARENA_ITEMS_RESERVE(&pipeline->memory, map->distances, map->capacity,
+                             (size_t)size * (size_t)size))
+        return false;
     const vector to_light = frame->lighting.to_key_in_scene;
     const vector right = vector_perpendicular(to_light), down = vector_cross(right, to_light);
     const double per_unit =
@@ -134,9 +132,9 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
                         const subject *subject, tumble_bounds bounds)
 {
     ground *ground = shadows->ground =
-        shadows->ground ? shadows->ground : memory_allocate(1, sizeof *ground);
+        shadows->ground ? shadows->ground : arena_allocate(&pipeline->memory, 1, sizeof *ground);
     if (!ground)
-        return error_out_of_memory(&pipeline->error);
+        return false;
     if (!ground_place(ground, frame, subject, bounds))
         return true;
     bool has_glass = false;
@@ -345,10 +343,4 @@ void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t
         shadow_map_choose_taps(&shadows->map, step, step_count);
     lighting->shadow_map = shadows->has_map ? &shadows->map : NULL;
     lighting->ground = shadows->has_ground ? shadows->ground : NULL;
-}
-
-void shadows_free(shadows *shadows)
-{
-    free(shadows->map.distances);
-    free(shadows->ground);
 }

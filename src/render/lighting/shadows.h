@@ -41,8 +41,8 @@ typedef struct shadows {
 // Returns false when a pass fails.
 bool shadows_find_room(room *room, pipeline *pipeline, const frame *frame);
 
-// Draws the shadows that the frame's look asks for, in passes of their own. Returns false when a
-// pass fails or memory runs out, and the pipeline's error then says why.
+// Draws the shadows that the frame's look asks for, in passes of their own. Returns false as a
+// pass does.
 bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame);
 
 // Lends the shadows to the lighting of one step, with that step's taps.
@@ -56,5 +56,3 @@ void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_c
 // Draws the distances alone of what `shown` shows, from another camera, into a square.
 bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
                             target target);
-
-void shadows_free(shadows *shadows);

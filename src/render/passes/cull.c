@@ -537,7 +537,7 @@ void draw_swarms(frame *frame, tile *tile)
     view_row_at(search.scene.z, view, &view->z, origin);
     view_row_at(search.scene.w, view, &view->w, origin);
     if (!search_node(&search, frame->pose->tree, false) || !draw_waiting(&search))
-        tile->is_out_of_memory = true;
+        tile->memory.has_failed = true;
 }
 
 // The triangles of specks, one speck a lane

@@ -12,13 +12,6 @@ enum { SPLAT_BUDGET = 1250000 };
 // is drawn in bands to save memory.
 enum { KEY_ALLOWANCE = 1 << 22 };
 
-// Gives the list this many items, whose values mean nothing.
-#define RESIZE(list, wanted)                                                                       \
-    (((list).items && (wanted) <= (list).capacity) ||                                              \
-     (LIST_FREE(list),                                                                             \
-      (list).items = memory_allocate((wanted) + (wanted) / 4, sizeof *(list).items),               \
-      (list).capacity = (wanted) + (wanted) / 4, (list).items != NULL))
-
 static void find_sides(splat_instance *instance, const frame *frame)
 {
     enum { MARGIN = 3 }; // In pixels. It allows for the dilation.
@@ -71,10 +64,9 @@ static bool list_instances(splat_pass *pass)
         const splat_table *table = &placement->geometry->splats;
         if (!table->words || (hidden_parts && hidden_parts[placement->first_part]))
             continue;
-        splat_instance *instance = LIST_PUSH(pass->instances);
-        if (!instance)
+        if (!ARENA_RESERVE(pass->memory, pass->instances, 1))
             return false;
-        prepare_instance(instance, pass->frame, placement);
+        prepare_instance(&pass->instances.items[pass->instances.count++], pass->frame, placement);
         pass->is_linear &= table->is_linear;
     }
     return true;
@@ -98,7 +90,7 @@ static bool add_batches(choice *choice, const splat_instance *instance, const ge
         const splat_batch batch = {instance, geometry, first, MIN(first + BATCH_SIZE, end),
                                    .first = (uint32_t)choice->footprint_count};
         choice->footprint_count += batch.end - first + MAX_LANES;
-        if (!LIST_ADD(choice->pass->batches, batch))
+        if (!ARENA_ADD(choice->pass->memory, choice->pass->batches, batch))
             return false;
     }
     return true;
@@ -153,8 +145,9 @@ static bool list_batches(splat_pass *pass)
         }
     } while (choice.count_in_view > budget && choice.widest_voxel < WIDEST_VOXEL);
     const size_t count = choice.footprint_count;
-    return count <= INT32_MAX / 4 && RESIZE(pass->footprints, count) &&
-           RESIZE(pass->distances, count) && RESIZE(pass->bin_boxes, count);
+    return count <= INT32_MAX / 4 && ARENA_RESERVE(pass->memory, pass->footprints, count) &&
+           ARENA_RESERVE(pass->memory, pass->distances, count) &&
+           ARENA_RESERVE(pass->memory, pass->bin_boxes, count);
 }
 
 uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint)
@@ -263,8 +256,8 @@ static bool start_band(splat_pass *pass, uint32_t top, uint32_t worker_count)
         }
     *start = (uint32_t)total;
     pass->band = (row_range){(int32_t)top, (int32_t)row};
-    return total <= UINT32_MAX && RESIZE(pass->keys, total) &&
-           RESIZE(pass->spare_keys, pass->longest_bin * worker_count);
+    return total <= UINT32_MAX && ARENA_RESERVE(pass->memory, pass->keys, total) &&
+           ARENA_RESERVE(pass->memory, pass->spare_keys, pass->longest_bin * worker_count);
 }
 
 // A stable radix sort, on about the first 22 bits in which the distances differ. A float's bits
@@ -323,6 +316,7 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
 {
     pass->frame = frame;
     pass->target = target;
+    pass->memory = &pipeline->memory;
     pass->kernels = pipeline->kernels->splats;
     pass->underlay = underlay;
     pass->has_veils = underlay && target->pixels && pipeline->materials.uses_alpha;
@@ -336,8 +330,8 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
     if (!list_instances(pass) || !list_batches(pass))
         return false;
     pass->slice_count = (uint32_t)MIN(pass->batches.count, MOST_SLICES);
-    if (!RESIZE(pass->cursors, bin_count * pass->slice_count) ||
-        !RESIZE(pass->bin_starts, bin_count + 1))
+    if (!ARENA_RESERVE(pass->memory, pass->cursors, bin_count * pass->slice_count) ||
+        !ARENA_RESERVE(pass->memory, pass->bin_starts, bin_count + 1))
         return false;
     pass->band = (row_range){0, (int32_t)pass->rows};
     pool_run(pool, pass->slice_count, project_slice, pass);
@@ -348,24 +342,4 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
         pool_run(pool, ((uint32_t)pass->band.end - top) * pass->columns, draw_bin, pass);
     }
     return true;
-}
-
-float *splat_pass_underlay(splat_pass *pass, const target *target)
-{
-    const size_t count = target->stride * (size_t)target->rows.end;
-    return RESIZE(pass->mesh_distances, count) ? pass->mesh_distances.items : NULL;
-}
-
-void splat_pass_free(splat_pass *pass)
-{
-    LIST_FREE(pass->instances);
-    LIST_FREE(pass->batches);
-    LIST_FREE(pass->footprints);
-    LIST_FREE(pass->distances);
-    LIST_FREE(pass->bin_boxes);
-    LIST_FREE(pass->cursors);
-    LIST_FREE(pass->bin_starts);
-    LIST_FREE(pass->keys);
-    LIST_FREE(pass->spare_keys);
-    LIST_FREE(pass->mesh_distances);
 }

@@ -2,7 +2,6 @@
 // jobs: project the splats, list them in the bins that they touch, and sort and blend each bin.
 #pragma once
 
-#include "base/list.h"
 #include "model/detail.h"
 #include "render/pipeline.h"
 
@@ -72,6 +71,7 @@ typedef struct splat_batch {
 typedef struct splat_pass {
     const frame *frame;
     const target *target;
+    arena *memory;
     const struct splat_kernels *kernels;
     // What lies behind the splats is already in the target, and at these distances, where 0 is
     // nothing. With NULL the pass starts from the background.
@@ -83,22 +83,23 @@ typedef struct splat_pass {
     uint32_t columns, rows; // Of bins.
     bool is_linear;         // All the splats are of linear light, and are blended as that.
 
-    LIST_OF(splat_instance) instances;
-    LIST_OF(splat_batch) batches;
+    ARENA_LIST(splat_instance) instances;
+    ARENA_LIST(splat_batch) batches;
     // Each footprint has its distance, and its first and last bin's column and row, a byte each.
-    LIST_OF(footprint) footprints;
-    index_list distances, bin_boxes;
+    ARENA_LIST(footprint) footprints;
+    ARENA_LIST(uint32_t) distances, bin_boxes;
 
     // A slice is a run of batches. For each slice and bin, `cursors` counts the footprints, and
     // then says where the next key goes.
     uint32_t slice_count;
-    index_list cursors;
-    row_range band;        // The rows of bins whose keys are listed.
-    index_list bin_starts; // For each of the band's bins, and one more.
-    LIST_OF(splat_key) keys, spare_keys;
+    ARENA_LIST(uint32_t) cursors;
+    row_range band;                  // The rows of bins whose keys are listed.
+    ARENA_LIST(uint32_t) bin_starts; // For each of the band's bins, and one more.
+    ARENA_LIST(splat_key) keys, spare_keys;
     size_t longest_bin;
 
-    LIST_OF(float) mesh_distances;
+    // For the caller to draw the underlay's distances in. A still keeps them from its first step.
+    ARENA_LIST(float) mesh_distances;
 } splat_pass;
 
 typedef struct splat_kernels {
@@ -114,10 +115,6 @@ typedef struct splat_kernels {
 
 extern const splat_kernels splat_kernels_baseline, splat_kernels_avx2, splat_kernels_avx512;
 
-// Returns an array for the distances of what is drawn before the splats, laid out as the target's
-// own. It keeps its contents while the size stays the same. NULL is out of memory.
-float *splat_pass_underlay(splat_pass *pass, const target *target);
-
 // Draws the frame's splats into all of the target's arrays. Without an underlay the target may
 // have only pixels and distances. An underlay is the last thing that the pipeline drew. Returns
 // false when out of memory.
@@ -126,5 +123,3 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
 
 // The scene's part that a footprint belongs to.
 uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint);
-
-void splat_pass_free(splat_pass *pass);
