@@ -4,7 +4,6 @@
 #include "model/attribute.h"
 #include "os/clock.h"
 #include "render/image.h"
-#include "render/lighting/lamps.h"
 #include "render/lighting/shadows.h"
 #include "render/outline.h"
 #include "render/splats/splats.h"
@@ -151,7 +150,7 @@ static bool progress_wants_stop(void *context, double tile_share)
 static bool draw_shadows(tumble_renderer *renderer, const frame *frame)
 {
     return shadows_draw(&renderer->shadows, &renderer->pipeline, frame) &&
-           lamps_draw_shadows(&renderer->lamps, &renderer->pipeline, frame);
+           shadows_draw_for_lamps(&renderer->lamps, &renderer->pipeline, frame);
 }
 
 static bool draw_step(tumble_renderer *renderer, const frame *unshadowed, const target *target,

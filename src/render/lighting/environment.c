@@ -7,7 +7,6 @@
 #include "math/quaternion.h"
 #include "os/memory.h"
 #include "os/thread.h"
-#include "render/lighting/presets.h"
 #include "render/look.h"
 
 #include <assert.h>

@@ -33,6 +33,9 @@ struct tumble_environment {
     table_cell cells[];
 };
 
+// Paints a built-in environment's panorama. Returns false when out of memory.
+bool preset_paint(image *panorama, tumble_preset preset);
+
 // What a still finds out about the place where its eye is.
 typedef struct room {
     bool is_indoors, has_sun;

@@ -2,11 +2,8 @@
 
 #include "base/sort.h"
 #include "camera/camera.h"
-#include "math/quaternion.h"
 #include "math/srgb.h"
-#include "render/lighting/shadows.h"
 
-#include <assert.h>
 #include <float.h>
 
 // A lamp's range ends where it would add less than this to a white surface.
@@ -94,8 +91,7 @@ static double meter_light(lamps *lamps, const pose *pose)
         }
         count += totals[count] > 0;
     }
-    sort_doubles(totals, count);
-    return count ? totals[(size_t)((double)count * UNBURNT_SHARE)] : 0;
+    return count ? select_double(totals, count, (size_t)((double)count * UNBURNT_SHARE)) : 0;
 }
 
 static bool add_sun(lamps *lamps, arena *memory, const frame *frame, const affine *eye)
@@ -137,98 +133,6 @@ bool lamps_light(lamps *lamps, arena *memory, const frame *frame)
             lamp->color[k] = (float)(lamp->color[k] * gain);
         if (lamp->kind != LAMP_DIRECTIONAL)
             lamp->range = fminf(lamp->range, (float)sqrt(strength_of(lamp) / FAINTEST_LIGHT));
-    }
-    return true;
-}
-
-// Shadows
-
-enum {
-    LEAST_MAP_SIZE = 256,
-    LEAST_ROOM_MAP_SIZE = 1024,
-    MOST_MAP_SIZE = 1536,
-    MOST_CUBE_SIZE = 512
-};
-
-// A spot with a wider cone than this, in radians from its axis, needs a cube.
-#define WIDEST_SINGLE_FACE 1.1f
-
-// `place` has the map's axes and origin, and `reach` is any length of the model's order of size.
-static tumble_camera face_camera(const affine *place, int32_t face, double reach)
-{
-    const vector axes[3] = {place->x, place->y, place->z};
-    const vector right = axes[(face / 2 + 1) % 3],
-                 back = vector_scale(axes[face / 2], face % 2 ? -1 : 1);
-    const vector up = vector_cross(back, right);
-    tumble_camera camera = {.distance = reach};
-    vector_store(camera.target, vector_subtract(place->origin, vector_scale(back, reach)));
-    vector_store(camera.up, up);
-    quaternion_store(camera.orientation, quaternion_from_axes(right, up, back));
-    return camera;
-}
-
-static bool draw_shadow(lamp_shadow *shadow, const lit_lamp *lamp, pipeline *pipeline,
-                        const frame *frame)
-{
-    enum { ALONG_MINUS_Z = 4 };
-    const bool is_directional = lamp->kind == LAMP_DIRECTIONAL;
-    const bool is_cube = lamp->kind == LAMP_POINT || lamp->outer_angle > WIDEST_SINGLE_FACE;
-    shadow->face_count = is_cube ? CUBE_FACES : 1;
-    // A room is only a small part of its building, all of which the map must hold.
-    const double least_size =
-        is_directional && frame->lighting.room.is_indoors ? LEAST_ROOM_MAP_SIZE : LEAST_MAP_SIZE;
-    const double size = CLAMP(sqrt((double)frame->width * frame->height), least_size,
-                              is_cube ? MOST_CUBE_SIZE : MOST_MAP_SIZE);
-    shadow->size = (int32_t)size / 2 * 2;
-    const size_t texel_count = (size_t)shadow->size * (size_t)shadow->size;
-    if (!ARENA_ITEMS_RESERVE(&pipeline->memory, shadow->distances, shadow->capacity,
-                             texel_count * (size_t)shadow->face_count))
-        return false;
-
-    const tumble_bounds bounds = frame->pose->bounds;
-    const double reach = vector_length(bounds_size(bounds));
-    affine place = lamp->place;
-    double half_side = is_cube ? 1 : tan(fmax(lamp->outer_angle, 0.01));
-    if (is_directional) {
-        place.origin = vector_add(bounds_center(bounds), vector_scale(place.z, reach));
-        half_side =
-            fmax(fmax(bounds_reach(bounds, place.x), bounds_reach(bounds, place.y)), reach / 100);
-    }
-    shadow->focal_length = (float)(shadow->size / (2 * half_side));
-    const tumble_camera ahead = face_camera(&place, ALONG_MINUS_Z, reach);
-    shadows_set_rows(shadow->rows, &frame->camera, &ahead, (vector[]){place.x, place.y, place.z}, 1,
-                     (double[3]){0});
-
-    // A lamp is often inside a bulb, of which it sees only the back faces.
-    struct frame shown = *frame;
-    shown.look.cull = is_directional ? TUMBLE_CULL_NONE : TUMBLE_CULL_BACK;
-    for (int32_t face = 0; face < shadow->face_count; face++) {
-        tumble_camera camera = is_cube ? face_camera(&place, face, reach) : ahead;
-        camera.field_of_view = is_directional ? 45 : degrees(2 * atan(half_side));
-        camera.orthographic_height = is_directional ? 2 * half_side : 0;
-        const target target = {.distances = shadow->distances + (size_t)face * texel_count,
-                               .stride = (size_t)shadow->size,
-                               .skips_translucent = true};
-        if (!shadows_draw_distances(pipeline, &shown, &camera, target))
-            return false;
-    }
-    return true;
-}
-
-bool lamps_draw_shadows(lamps *lamps, pipeline *pipeline, const frame *frame)
-{
-    if (!frame->lamps || frame->look.no_shadows || frame->pose->element_counts[TRIANGLES] == 0 ||
-        vector_length(bounds_size(frame->pose->bounds)) < 1e-20)
-        return true;
-    for (size_t i = 0; i < MIN(lamps->lit.count, MAX_SHADOWED_LAMPS); i++) {
-        lit_lamp *chosen = NULL;
-        for (lit_lamp *lamp = lamps->lit.items; lamp < lamps->lit.items + lamps->lit.count; lamp++)
-            if (!lamp->shadow && (!chosen || lamp->importance > chosen->importance))
-                chosen = lamp;
-        assert(chosen);
-        if (!draw_shadow(&lamps->shadows[i], chosen, pipeline, frame))
-            return false;
-        chosen->shadow = &lamps->shadows[i];
     }
     return true;
 }

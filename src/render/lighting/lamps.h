@@ -1,7 +1,7 @@
 // The file's own lights, as one frame uses them.
 #pragma once
 
-#include "render/pipeline.h"
+#include "render/frame.h"
 
 enum { MAX_SHADOWED_LAMPS = 8, CUBE_FACES = 6 };
 
@@ -42,7 +42,3 @@ typedef struct lamps {
 // Lights the lamps that the frame's look asks for, or indoors a sun, with no shadows. Returns false
 // when out of memory.
 bool lamps_light(lamps *lamps, arena *memory, const frame *frame);
-
-// Gives shadows to the lamps that matter most, in passes of their own, if the look has shadows.
-// Returns false as a pass does.
-bool lamps_draw_shadows(lamps *lamps, pipeline *pipeline, const frame *frame);

@@ -1,8 +1,8 @@
-#include "render/lighting/presets.h"
+// The built-in environments, which are painted when they are first wanted.
+#include "render/lighting/environment.h"
 
 #include "math/srgb.h"
 #include "os/memory.h"
-#include "render/lighting/sphere_map.h"
 
 // The panoramas' widths in pixels. The studio has only soft shapes, and every run paints it.
 enum { STUDIO_WIDTH = 320, SKY_WIDTH = 1024 };

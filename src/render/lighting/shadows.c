@@ -15,21 +15,31 @@ enum { LEAST_SIZE = 64, MOST_SIZE = 2048, BORDER = 4 };
 #define WIDEST_SPREAD 0.25f
 #define SIZE_PER_PENUMBRA 32
 
-// An orthographic view of a square of `side` about the middle of `bounds`, from outside them.
-// `right` and `back` are perpendicular unit vectors.
-static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector back, double side)
+// A camera at `eye`, whose target is `distance` ahead. `right` and `back` are perpendicular unit
+// vectors. The caller chooses the projection.
+static tumble_camera camera_at(vector eye, vector right, vector back, double distance)
 {
-    tumble_camera camera = {.distance = bounds_reach(bounds, back) + side / 16,
-                            .orthographic_height = side};
-    vector_store(camera.target, bounds_center(bounds));
-    vector_store(camera.up, vector_cross(back, right));
-    quaternion_store(camera.orientation,
-                     quaternion_from_axes(right, vector_cross(back, right), back));
+    const vector up = vector_cross(back, right);
+    tumble_camera camera = {.distance = distance};
+    vector_store(camera.target, vector_subtract(eye, vector_scale(back, distance)));
+    vector_store(camera.up, up);
+    quaternion_store(camera.orientation, quaternion_from_axes(right, up, back));
     return camera;
 }
 
-void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
-                      const vector axes[3], double per_unit, const double origin[3])
+// An orthographic view of a square of `side` about the middle of `bounds`, from outside them.
+static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector back, double side)
+{
+    tumble_camera camera = camera_at(bounds_center(bounds), right, back, 0);
+    camera.distance = bounds_reach(bounds, back) + side / 16;
+    camera.orthographic_height = side;
+    return camera;
+}
+
+// Sets the rows that take a point, in the eye's axes and measured from the eye, to its place along
+// each of `axes` from the `other` camera's eye, times `per_unit`, plus `origin`.
+static void set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
+                     const vector axes[3], double per_unit, const double origin[3])
 {
     affine view = {0};
     camera_axes(eye, &view.x, &view.y, &view.z);
@@ -38,6 +48,24 @@ void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_c
         vector_store_floats(rows[i], affine_transposed(&view, vector_scale(axes[i], per_unit)));
         rows[i][3] = (float)(vector_dot(axes[i], offset) * per_unit + origin[i]);
     }
+}
+
+// Draws the distances alone of what `shown` shows, from another camera, into a square.
+static bool draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
+                           target target)
+{
+    tumble_look look = shown->look;
+    look.shading = TUMBLE_NORMALS; // This shading reads textures only for their holes.
+    look.style = TUMBLE_SOLID;
+    look.line_width = 1;
+    look.channel = TUMBLE_CHANNEL_NONE;
+    const uint32_t size = (uint32_t)target.stride;
+    frame frame;
+    if (!frame_create(&frame, shown->pose, camera, &look, size, size, &pipeline->error))
+        return false;
+    frame.line_lift = 0; // No line needs to show clear of the face that it lies on.
+    target.rows = (row_range){0, frame.height};
+    return pipeline_draw(pipeline, &frame, &target);
 }
 
 // Fits the map around `bounds`, with about as many texels as the frame has pixels.
@@ -58,12 +86,12 @@ static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, t
     map->texels_per_unit = (float)per_unit;
     map->spread = fminf(frame->lighting.environment->key.spread, WIDEST_SPREAD);
     map->widest = 2 + (float)size / SIZE_PER_PENUMBRA;
-    shadows_set_rows(map->rows, &frame->camera, &camera,
-                     (vector[]){right, down, vector_scale(to_light, -1)}, per_unit,
-                     (double[]){size / 2.0, size / 2.0, 0});
+    set_rows(map->rows, &frame->camera, &camera,
+             (vector[]){right, down, vector_scale(to_light, -1)}, per_unit,
+             (double[]){size / 2.0, size / 2.0, 0});
     const target target = {
         .distances = map->distances, .stride = (size_t)size, .skips_translucent = true};
-    return shadows->has_map = shadows_draw_distances(pipeline, frame, &camera, target);
+    return shadows->has_map = draw_distances(pipeline, frame, &camera, target);
 }
 
 // Each of `share_count` steps has its share of the radii, at the golden angle from one another.
@@ -79,35 +107,6 @@ static void place_taps(shadow_tap *taps, uint32_t count, uint32_t share, uint32_
     }
 }
 
-// The search's taps crowd, so as to find thin blockers that are close.
-static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step_count)
-{
-    const uint32_t share = step ? step - 1 : 0, share_count = step ? step_count - 1 : 1;
-    map->search_count = step ? 5 : MOST_SEARCH_TAPS;
-    map->filter_count = step ? 6 : MOST_FILTER_TAPS;
-    map->narrow_count = step ? 1 : MOST_NARROW_TAPS;
-    place_taps(map->search_taps, map->search_count, share, share_count, 1.5);
-    place_taps(map->filter_taps, map->filter_count, share, share_count, 0.5);
-    place_taps(map->narrow_taps, map->narrow_count, share, share_count, 0.5);
-}
-
-bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
-                            target target)
-{
-    tumble_look look = shown->look;
-    look.shading = TUMBLE_NORMALS; // This shading reads textures only for their holes.
-    look.style = TUMBLE_SOLID;
-    look.line_width = 1;
-    look.channel = TUMBLE_CHANNEL_NONE;
-    const uint32_t size = (uint32_t)target.stride;
-    frame frame;
-    if (!frame_create(&frame, shown->pose, camera, &look, size, size, &pipeline->error))
-        return false;
-    frame.line_lift = 0; // No line needs to show clear of the face that it lies on.
-    target.rows = (row_range){0, frame.height};
-    return pipeline_draw(pipeline, &frame, &target);
-}
-
 static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *frame,
                               tumble_bounds bounds, bool skips_glass)
 {
@@ -120,7 +119,7 @@ static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *f
         const target target = {.distances = (float *)ground->distances[view],
                                .stride = GROUND_SIZE,
                                .skips_glass = skips_glass};
-        if (!shadows_draw_distances(pipeline, frame, &camera, target))
+        if (!draw_distances(pipeline, frame, &camera, target))
             return false;
         eyes[view] = camera_eye(&camera);
     }
@@ -150,6 +149,85 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
         ground_shade(ground, pipeline->pool, round == 1);
     }
     return shadows->has_ground = true;
+}
+
+// Lamps
+
+enum {
+    LEAST_MAP_SIZE = 256,
+    LEAST_ROOM_MAP_SIZE = 1024,
+    MOST_MAP_SIZE = 1536,
+    MOST_CUBE_SIZE = 512
+};
+
+// A spot with a wider cone than this, in radians from its axis, needs a cube.
+#define WIDEST_SINGLE_FACE 1.1f
+
+static bool draw_lamp_map(lamp_shadow *shadow, const lit_lamp *lamp, pipeline *pipeline,
+                          const frame *frame)
+{
+    const bool is_directional = lamp->kind == LAMP_DIRECTIONAL;
+    const bool is_cube = lamp->kind == LAMP_POINT || lamp->outer_angle > WIDEST_SINGLE_FACE;
+    shadow->face_count = is_cube ? CUBE_FACES : 1;
+    // A room is only a small part of its building, all of which the map must hold.
+    const double least_size =
+        is_directional && frame->lighting.room.is_indoors ? LEAST_ROOM_MAP_SIZE : LEAST_MAP_SIZE;
+    const double size = CLAMP(sqrt((double)frame->width * frame->height), least_size,
+                              is_cube ? MOST_CUBE_SIZE : MOST_MAP_SIZE);
+    shadow->size = (int32_t)size / 2 * 2;
+    const size_t texel_count = (size_t)shadow->size * (size_t)shadow->size;
+    if (!ARENA_ITEMS_RESERVE(&pipeline->memory, shadow->distances, shadow->capacity,
+                             texel_count * (size_t)shadow->face_count))
+        return false;
+
+    const tumble_bounds bounds = frame->pose->bounds;
+    const double reach = vector_length(bounds_size(bounds));
+    affine place = lamp->place;
+    double half_side = is_cube ? 1 : tan(fmax(lamp->outer_angle, 0.01));
+    if (is_directional) {
+        place.origin = vector_add(bounds_center(bounds), vector_scale(place.z, reach));
+        half_side =
+            fmax(fmax(bounds_reach(bounds, place.x), bounds_reach(bounds, place.y)), reach / 100);
+    }
+    shadow->focal_length = (float)(shadow->size / (2 * half_side));
+    const tumble_camera ahead = camera_at(place.origin, place.x, place.z, reach);
+    const vector axes[3] = {place.x, place.y, place.z};
+    set_rows(shadow->rows, &frame->camera, &ahead, axes, 1, (double[3]){0});
+
+    // A lamp is often inside a bulb, of which it sees only the back faces.
+    struct frame shown = *frame;
+    shown.look.cull = is_directional ? TUMBLE_CULL_NONE : TUMBLE_CULL_BACK;
+    for (int32_t face = 0; face < shadow->face_count; face++) {
+        const vector right = axes[(face / 2 + 1) % 3],
+                     back = vector_scale(axes[face / 2], face % 2 ? -1 : 1);
+        tumble_camera camera = is_cube ? camera_at(place.origin, right, back, reach) : ahead;
+        camera.field_of_view = is_directional ? 45 : degrees(2 * atan(half_side));
+        camera.orthographic_height = is_directional ? 2 * half_side : 0;
+        const target target = {.distances = shadow->distances + (size_t)face * texel_count,
+                               .stride = (size_t)shadow->size,
+                               .skips_translucent = true};
+        if (!draw_distances(pipeline, &shown, &camera, target))
+            return false;
+    }
+    return true;
+}
+
+bool shadows_draw_for_lamps(lamps *lamps, pipeline *pipeline, const frame *frame)
+{
+    if (!frame->lamps || frame->look.no_shadows || frame->pose->element_counts[TRIANGLES] == 0 ||
+        vector_length(bounds_size(frame->pose->bounds)) < 1e-20)
+        return true;
+    for (size_t i = 0; i < MIN(lamps->lit.count, MAX_SHADOWED_LAMPS); i++) {
+        lit_lamp *chosen = NULL;
+        for (lit_lamp *lamp = lamps->lit.items; lamp < lamps->lit.items + lamps->lit.count; lamp++)
+            if (!lamp->shadow && (!chosen || lamp->importance > chosen->importance))
+                chosen = lamp;
+        assert(chosen);
+        if (!draw_lamp_map(&lamps->shadows[i], chosen, pipeline, frame))
+            return false;
+        chosen->shadow = &lamps->shadows[i];
+    }
+    return true;
 }
 
 // Rooms
@@ -201,13 +279,11 @@ static bool look_around(probes *probes, pipeline *pipeline, const frame *frame)
     camera_ground_axes(&frame->camera, &right, &back);
     probes->count = 0;
     for (int side = 0; side < SIDE_COUNT; side++, back = right, right = vector_cross(up, back)) {
-        tumble_camera camera = {.distance = frame->camera.distance, .field_of_view = 90};
-        vector_store(camera.target, vector_subtract(eye, vector_scale(back, camera.distance)));
-        vector_store(camera.up, up);
-        quaternion_store(camera.orientation, quaternion_from_axes(right, up, back));
+        tumble_camera camera = camera_at(eye, right, back, frame->camera.distance);
+        camera.field_of_view = 90;
         float distances[SIDE_VIEW_PIXELS];
-        if (!shadows_draw_distances(pipeline, frame, &camera,
-                                    (target){.distances = distances, .stride = SIDE_VIEW_SIZE}))
+        if (!draw_distances(pipeline, frame, &camera,
+                            (target){.distances = distances, .stride = SIDE_VIEW_SIZE}))
             return false;
         add_probes(probes, distances, &(affine){.x = right, .y = up, .z = back});
     }
@@ -234,7 +310,7 @@ static bool count_sunlit(uint32_t *count, vector to_sun, const probes *probes, p
     float distances[SIZE][SIZE];
     const target target = {
         .distances = (float *)distances, .stride = SIZE, .skips_translucent = true};
-    if (!shadows_draw_distances(pipeline, frame, &camera, target))
+    if (!draw_distances(pipeline, frame, &camera, target))
         return false;
     *count = 0;
     for (uint32_t i = 0; i < probes->count; i++) {
@@ -336,11 +412,20 @@ bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
            (!wants_ground || draw_ground(shadows, pipeline, frame, &subject, bounds));
 }
 
+// The search's taps crowd, so as to find thin blockers that are close.
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count)
 {
     assert(step < step_count);
-    if (shadows->has_map)
-        shadow_map_choose_taps(&shadows->map, step, step_count);
-    lighting->shadow_map = shadows->has_map ? &shadows->map : NULL;
+    shadow_map *map = &shadows->map;
+    lighting->shadow_map = shadows->has_map ? map : NULL;
     lighting->ground = shadows->has_ground ? shadows->ground : NULL;
+    if (!shadows->has_map)
+        return;
+    const uint32_t share = step ? step - 1 : 0, share_count = step ? step_count - 1 : 1;
+    map->search_count = step ? 5 : MOST_SEARCH_TAPS;
+    map->filter_count = step ? 6 : MOST_FILTER_TAPS;
+    map->narrow_count = step ? 1 : MOST_NARROW_TAPS;
+    place_taps(map->search_taps, map->search_count, share, share_count, 1.5);
+    place_taps(map->filter_taps, map->filter_count, share, share_count, 0.5);
+    place_taps(map->narrow_taps, map->narrow_count, share, share_count, 0.5);
 }

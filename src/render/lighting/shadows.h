@@ -1,7 +1,8 @@
-// A frame's shadows: the sky's on the ground, and in a still the key light's on the model.
+// A frame's shadows: the sky's on the ground, and in a still the key light's and the lamps'.
 #pragma once
 
 #include "render/lighting/ground.h"
+#include "render/lighting/lamps.h"
 #include "render/pipeline.h"
 
 // A still's first step has to give smooth shadows by itself. The later steps shade only edges, and
@@ -45,14 +46,8 @@ bool shadows_find_room(room *room, pipeline *pipeline, const frame *frame);
 // pass does.
 bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame);
 
+// The same for the lamps that matter most, in a still.
+bool shadows_draw_for_lamps(lamps *lamps, pipeline *pipeline, const frame *frame);
+
 // Lends the shadows to the lighting of one step, with that step's taps.
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count);
-
-// Sets the rows that take a point, in the eye's axes and measured from the eye, to its place along
-// each of `axes` from the `other` camera's eye, times `per_unit`, plus `origin`.
-void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
-                      const vector axes[3], double per_unit, const double origin[3]);
-
-// Draws the distances alone of what `shown` shows, from another camera, into a square.
-bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
-                            target target);
