@@ -206,14 +206,11 @@ static bool select_placement(selection *selection, const frame *frame, const pla
         (frame->look.attribute && pose->scene->metadata.is_shape_partial &&
          placement_is_ghost(pose, placement)))
         return true;
-    const tumble_detail *detail = frame->look.detail;
-    const patch_roots *roots =
-        tumble_detail_has_levels(detail)
-            ? &detail->roots[pose->scene->instances[placement->instance].mesh]
-            : NULL;
-    if (roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0)
+    const patch_roots *roots = frame_patch_roots(frame, placement);
+    if (roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0)
         return choose_for(
-            &(chooser){selection, frame, detail->patches.items, .placement = placement}, roots);
+            &(chooser){selection, frame, frame->look.detail->patches.items, .placement = placement},
+            roots);
     return add_selected(selection, (selected){.placement = placement}, cluster_count);
 }
 

@@ -1,7 +1,6 @@
 // Fills a frame's draw list from a pose, in two rounds of jobs.
 #pragma once
 
-#include "model/detail.h"
 #include "render/kernels.h"
 
 // A placement to draw. The clusters of all of them are numbered in one run.

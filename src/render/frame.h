@@ -1,6 +1,7 @@
 // The two halves of a pass: the frame that it reads, and the target that it writes.
 #pragma once
 
+#include "model/detail.h"
 #include "model/section.h"
 #include "os/pool.h"
 #include "render/channels.h"
@@ -92,6 +93,15 @@ static inline const draw_material *frame_material(const frame *frame, const draw
                                                   uint32_t element)
 {
     return &frame->materials.items[draw_material_number(draw, element)];
+}
+
+// The coarsest patches of a placement's levels of detail. They are empty if the frame uses none.
+static inline const patch_roots *frame_patch_roots(const frame *frame, const placement *placement)
+{
+    static const patch_roots none = {0};
+    return tumble_detail_has_levels(frame->look.detail)
+               ? &frame->look.detail->roots[frame->pose->scene->instances[placement->instance].mesh]
+               : &none;
 }
 
 // Sets all but the lighting. Returns false when the camera or the look is meaningless.

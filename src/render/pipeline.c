@@ -43,15 +43,6 @@ void pipeline_clear_error(pipeline *pipeline)
         pipeline->tiles[i].memory.has_failed = false;
 }
 
-// Any tile may be touched by every entry of the draw list.
-static bool reserve_tile_lists(pipeline *pipeline)
-{
-    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++)
-        if (!tile_reserve_draws(&pipeline->tiles[i], pipeline->list.entry_capacity))
-            return false;
-    return true;
-}
-
 // What the jobs of one pass share.
 typedef struct pass {
     pipeline *pipeline;
@@ -60,6 +51,7 @@ typedef struct pass {
     tile_kernel *kernel;
     bool may_stop;
     schedule *schedule;
+    const behind_level *level; // The level of the picture behind glass that is being shrunk to.
 } pass;
 
 // Only the calling thread asks. The other threads see the answer before their next job.
@@ -173,16 +165,11 @@ static void behind_job(void *context, uint32_t job, uint32_t worker)
         pass->kernel(pass->frame, pass->target, tile);
 }
 
-typedef struct shrinking {
-    const kernels *kernels;
-    const behind_level *level;
-} shrinking;
-
 static void shrink_job(void *context, uint32_t row, uint32_t worker)
 {
     (void)worker;
-    const shrinking *shrinking = context;
-    shrinking->kernels->shrink_behind(shrinking->level, shrinking->level->top + (int32_t)row);
+    const pass *pass = context;
+    pass->pipeline->kernels->shrink_behind(pass->level, pass->level->top + (int32_t)row);
 }
 
 // Fills the draw list and the cap for the pass's frame. Returns false when out of memory.
@@ -194,8 +181,12 @@ static bool cull_frame(pass *pass, frame *frame)
     if (!selection_fill(selection, frame, pipeline->kernels, pipeline->pool) ||
         !draw_list_reserve(&pipeline->list, &pipeline->memory, selection->list.count,
                            selection->cluster_count) ||
-        !reserve_tile_lists(pipeline) || !cap_prepare(&pipeline->cap, &pipeline->memory, frame))
+        !cap_prepare(&pipeline->cap, &pipeline->memory, frame))
         return false;
+    // Any tile may be touched by every entry of the draw list.
+    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++)
+        if (!tile_reserve_draws(&pipeline->tiles[i], pipeline->list.entry_capacity))
+            return false;
     frame->list = pipeline->list;
     frame->has_swarms = selection->has_swarms;
     pool_run(pipeline->pool, job_count_for(selection->cluster_count, BLOCK_OF_ENTRIES), cull_job,
@@ -223,7 +214,7 @@ static bool draw_behind(pass *whole, frame *whole_frame)
     pool_run(pipeline->pool, count_tiles(frame.width, target.rows), behind_job, &pass);
     for (int32_t i = 1; i < pipeline->behind.level_count && !pipeline->is_stopped; i++)
         pool_run(pipeline->pool, (uint32_t)(levels[i].bottom - levels[i].top), shrink_job,
-                 &(shrinking){pipeline->kernels, &levels[i]});
+                 &(struct pass){pipeline, .level = &levels[i]});
     return !is_coarse || cull_frame(whole, whole_frame);
 }
 
@@ -283,18 +274,14 @@ bool pipeline_draw(pipeline *pipeline, const frame *frame, const target *target)
     const size_t pixel_count = (size_t)frame->width * (size_t)frame->height;
     // Nobody draws a shadow or a depth map again when a cut-out texture arrives.
     const bool streams = pipeline->streams_textures && target_has_colors(target);
-    for (;;) {
+    residency_verdict verdict;
+    do {
         residency_begin_frame(residency, target_has_colors(target));
         if (!pipeline_draw_again(pipeline, frame, target))
             return false;
-        if (!residency_choose(residency, &pipeline->materials, pixel_count))
-            return false;
-        if (streams && residency_decode_later(residency))
-            return true;
-        if (!residency_has_missed(residency))
-            return !residency_has_overshot(residency) ||
-                   pipeline_draw_again(pipeline, frame, target);
-        if (!residency_decode_now(residency, pipeline->pool))
-            return false;
-    }
+        verdict =
+            residency_settle(residency, &pipeline->materials, pixel_count, streams, pipeline->pool);
+    } while (verdict == RESIDENCY_DECODED);
+    return verdict == RESIDENCY_SETTLED ||
+           (verdict == RESIDENCY_OVERSHOT && pipeline_draw_again(pipeline, frame, target));
 }

@@ -150,16 +150,12 @@ static bool choose_level(residency *residency, choice *choice, size_t frame_pixe
         finer += choice->pixels[level++];
     choice->level = level;
     residency->has_overshot |= finer > 0 && texture_level(texture) < level;
-    if (level >= choice->drawn_level)
-        return true;
-    if (!LIST_RESERVE(residency->missed, 1))
-        return false;
-    residency->missed.items[residency->missed.count++] =
-        (request){texture_retain(texture), level, total};
-    return true;
+    return level >= choice->drawn_level ||
+           LIST_ADD(residency->missed, (request){texture_retain(texture), level, total});
 }
 
-bool residency_choose(residency *residency, const material_table *table, size_t frame_pixels)
+// Returns false when out of memory.
+static bool choose_levels(residency *residency, const material_table *table, size_t frame_pixels)
 {
     assert(residency->choices.count == 0);
     const size_t count = table->demand_count;
@@ -179,8 +175,7 @@ bool residency_choose(residency *residency, const material_table *table, size_t 
     for (size_t i = 0; i < count;) {
         choice sum = choices[i++];
         for (; i < count && choices[i].texture == sum.texture; i++) {
-            if (choices[i].drawn_level > sum.drawn_level)
-                sum.drawn_level = choices[i].drawn_level;
+            sum.drawn_level = MAX(sum.drawn_level, choices[i].drawn_level);
             for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
                 sum.pixels[level] += choices[i].pixels[level];
         }
@@ -189,16 +184,6 @@ bool residency_choose(residency *residency, const material_table *table, size_t 
         choices[residency->choices.count++] = sum;
     }
     return true;
-}
-
-bool residency_has_missed(const residency *residency)
-{
-    return residency->missed.count > 0;
-}
-
-bool residency_has_overshot(const residency *residency)
-{
-    return residency->has_overshot;
 }
 
 typedef struct batch {
@@ -213,15 +198,6 @@ static void decode_job(void *context, uint32_t job, uint32_t worker)
     batch *batch = context;
     if (!texture_decode(batch->requests[job].texture, batch->requests[job].level, batch->threads))
         batch->is_out_of_memory = true;
-}
-
-bool residency_decode_now(residency *residency, pool *pool)
-{
-    batch batch = {.requests = residency->missed.items,
-                   .threads = residency->worker_count / MAX((uint32_t)residency->missed.count, 1)};
-    pool_run(pool, (uint32_t)residency->missed.count, decode_job, &batch);
-    clear(&residency->missed);
-    return !batch.is_out_of_memory;
 }
 
 // Its arrival brings another frame, which will ask again if it needs more.
@@ -289,10 +265,12 @@ static int compare_pixels(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-bool residency_decode_later(residency *residency)
+// Hands over what the frame missed, in place of what earlier frames did, and forgets the chosen
+// levels. Returns false if the background thread cannot start.
+static bool decode_later(residency *residency)
 {
     const request_list missed = residency->missed;
-    if (missed.count == 0 || (!residency->background_pool && !start_background(residency)))
+    if (!residency->background_pool && !start_background(residency))
         return false;
     qsort(missed.items, missed.count, sizeof *missed.items, compare_pixels);
     mutex_lock(&residency->mutex);
@@ -303,6 +281,22 @@ bool residency_decode_later(residency *residency)
     clear(&residency->missed);
     residency->choices.count = 0;
     return true;
+}
+
+residency_verdict residency_settle(residency *residency, const material_table *table,
+                                   size_t frame_pixels, bool streams, pool *pool)
+{
+    if (!choose_levels(residency, table, frame_pixels))
+        return RESIDENCY_OUT_OF_MEMORY;
+    const uint32_t count = (uint32_t)residency->missed.count;
+    if (count == 0)
+        return residency->has_overshot ? RESIDENCY_OVERSHOT : RESIDENCY_SETTLED;
+    if (streams && decode_later(residency))
+        return RESIDENCY_SETTLED;
+    batch batch = {residency->missed.items, .threads = residency->worker_count / count};
+    pool_run(pool, count, decode_job, &batch);
+    clear(&residency->missed);
+    return batch.is_out_of_memory ? RESIDENCY_OUT_OF_MEMORY : RESIDENCY_DECODED;
 }
 
 tumble_texture_state residency_state(residency *residency)

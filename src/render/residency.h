@@ -24,21 +24,17 @@ void residency_begin_frame(residency *residency, bool has_colors);
 // Holds a freshly filled table's samplers to the chosen levels, and starts their counts.
 void residency_prepare(const residency *residency, material_table *table);
 
-// Chooses the levels from a drawn frame's counts. Returns false when out of memory.
-bool residency_choose(residency *residency, const material_table *table, size_t frame_pixels);
+// What a drawn frame still needs.
+typedef enum residency_verdict {
+    RESIDENCY_SETTLED,
+    RESIDENCY_OVERSHOT, // Some pixels were drawn from a finer level than the chosen one.
+    RESIDENCY_DECODED,  // The frame missed some levels, which are now there.
+    RESIDENCY_OUT_OF_MEMORY,
+} residency_verdict;
 
-// Whether some chosen level is yet to be decoded.
-bool residency_has_missed(const residency *residency);
-
-// Whether some pixels of the frame were drawn from a finer level than the chosen one.
-bool residency_has_overshot(const residency *residency);
-
-// Decodes what the frame missed, on the caller's pool. Returns false when out of memory.
-bool residency_decode_now(residency *residency, pool *pool);
-
-// Hands what the frame missed to the background thread, in place of what earlier frames did, and
-// forgets the chosen levels. Returns false if the frame missed nothing, or that thread cannot
-// start.
-bool residency_decode_later(residency *residency);
+// Chooses the levels from a drawn frame's counts, and decodes the missing ones on the caller's
+// pool. With `streams` they go to the background thread if it can start, and the frame is settled.
+residency_verdict residency_settle(residency *residency, const material_table *table,
+                                   size_t frame_pixels, bool streams, pool *pool);
 
 tumble_texture_state residency_state(residency *residency);

@@ -1,7 +1,5 @@
 #include "render/specks.h"
 
-#include "model/detail.h"
-
 #include <float.h>
 
 // Choosing the specks
@@ -15,8 +13,8 @@ typedef struct group {
     const geometry *source;
     const geometry *drawn; // The source or its coarsest level; NULL if it cannot be baked.
     uint32_t count, first; // In the scratch's `sorted`.
-    // The latest speck's linear map, and its columns as a speck has them.
-    vector axes[3];
+    // The latest speck's map, and its first three columns as a speck has them.
+    affine map;
     float4 columns[3];
     bool is_turned; // The specks differ by more than where they stand.
 } group;
@@ -40,13 +38,10 @@ static const geometry *choose_geometry(const frame *frame, const placement *plac
     if (whole->element_counts[LINES] + whole->element_counts[POINTS] > 0 || whole->has_alphas ||
         whole->named_attributes[ATTRIBUTE_INTENSITY] || whole->named_attributes[ATTRIBUTE_CLASS])
         return NULL;
-    const tumble_detail *detail = frame->look.detail;
-    if (!tumble_detail_has_levels(detail))
-        return whole;
-    const uint32_t mesh = frame->pose->scene->instances[placement->instance].mesh;
-    const patch_range top = detail->roots[mesh].of_kind[TRIANGLES];
-    const geometry *coarsest = &detail->patches.items[top.count == 1 ? top.first : 0].geometry.view;
-    return top.count == 1 && coarsest->bvh ? coarsest : whole;
+    const patch_range top = frame_patch_roots(frame, placement)->of_kind[TRIANGLES];
+    const geometry *coarsest =
+        top.count == 1 ? &frame->look.detail->patches.items[top.first].geometry.view : whole;
+    return coarsest->bvh ? coarsest : whole;
 }
 
 // Returns MOST_GROUPS when there is no room for another.
@@ -81,9 +76,7 @@ static void turn_group(group *group, const placement *placement)
 {
     const affine *map = &placement->transform;
     group->is_turned = group->count > 0;
-    group->axes[0] = map->x;
-    group->axes[1] = map->y;
-    group->axes[2] = map->z;
+    group->map = *map;
     group->columns[0] = column_of(map->x, 0);
     group->columns[1] = column_of(map->y, 0);
     group->columns[2] = column_of(map->z, placement_is_mirrored(placement) ? -1 : 1);
@@ -102,8 +95,8 @@ static bool add_specks(baker *baker, const placement *placement, int32_t corner,
         return false;
     const view *view = &baker->frame->view;
     const affine *map = &placement->transform;
-    if (group->count == 0 || !vector_equal(group->axes[0], map->x) ||
-        !vector_equal(group->axes[1], map->y) || !vector_equal(group->axes[2], map->z))
+    if (group->count == 0 || !vector_equal(group->map.x, map->x) ||
+        !vector_equal(group->map.y, map->y) || !vector_equal(group->map.z, map->z))
         turn_group(group, placement);
     const float left = (float)(corner & 0xffff) - (float)view->axis_x / SUBPIXELS;
     const float top = (float)(corner >> 16) - (float)view->axis_y / SUBPIXELS;

@@ -60,14 +60,6 @@ static void keep_nearest(void *context, const placement *placement)
     search->least_square = vector_dot(gap, gap);
 }
 
-static vector nearest_in_view(const view *view, const pose *pose, vector target, double half_width,
-                              double half_height)
-{
-    nearest_search search = {view, target, target, half_width, half_height, INFINITY};
-    pose_visit_placements(pose, may_be_nearer, keep_nearest, &search);
-    return search.nearest;
-}
-
 // w is 1, and z is 0 at what is being looked at. A float is finest near 0, so objects far behind or
 // far in front cost the subject no precision.
 static void set_orthographic(view *view, const pose *pose, const tumble_camera *camera,
@@ -75,7 +67,9 @@ static void set_orthographic(view *view, const pose *pose, const tumble_camera *
 {
     const double unit = camera->orthographic_height, pixels_per_unit = height / unit;
     const vector target = vector_from(camera->target);
-    view->reference = nearest_in_view(view, pose, target, width / pixels_per_unit / 2, unit / 2);
+    nearest_search search = {view, target, target, width / pixels_per_unit / 2, unit / 2, INFINITY};
+    pose_visit_placements(pose, may_be_nearer, keep_nearest, &search);
+    view->reference = search.nearest;
     const double eye_distance =
         camera->distance + vector_dot(view->back, vector_subtract(target, view->reference));
 

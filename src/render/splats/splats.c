@@ -46,10 +46,7 @@ static void prepare_instance(splat_instance *instance, const frame *frame,
     instance->near = view->is_orthographic ? 0 : (float)near;
     instance->part = placement->first_part;
     find_sides(instance, frame);
-    const tumble_detail *detail = frame->look.detail;
-    const uint32_t mesh = frame->pose->scene->instances[placement->instance].mesh;
-    instance->roots =
-        tumble_detail_has_levels(detail) ? detail->roots[mesh].of_kind[POINTS] : (patch_range){0};
+    instance->roots = frame_patch_roots(frame, placement)->of_kind[POINTS];
     instance->pixel_size = fminf(view->pixel_width, view->pixel_height) / scale;
 }
 

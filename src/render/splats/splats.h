@@ -2,7 +2,6 @@
 // jobs: project the splats, list them in the bins that they touch, and sort and blend each bin.
 #pragma once
 
-#include "model/detail.h"
 #include "render/pipeline.h"
 
 // A bin is a square of the picture, with this many pixels a side.
