@@ -12,11 +12,11 @@ enum { MOST_SPECK_TESTS = 8, FEWEST_SPECKS = 16, MOST_GROUPS = 64 };
 typedef struct group {
     const geometry *source;
     const geometry *drawn; // The source or its coarsest level; NULL if it cannot be baked.
-    uint32_t count, first; // In the scratch's `sorted`.
-    // The latest speck's map, and its first three columns as a speck has them.
-    affine map;
+    // The latest speck's first three columns, and the map that they came from.
     float4 columns[3];
-    bool is_turned; // The specks differ by more than where they stand.
+    affine map;
+    uint32_t count, first; // In the scratch's `sorted`.
+    bool is_turned;        // The specks differ by more than where they stand.
 } group;
 
 typedef struct baker {

@@ -217,12 +217,13 @@ bool shadows_draw_for_lamps(lamps *lamps, pipeline *pipeline, const frame *frame
     if (!frame->lamps || frame->look.no_shadows || frame->pose->element_counts[TRIANGLES] == 0 ||
         vector_length(bounds_size(frame->pose->bounds)) < 1e-20)
         return true;
-    for (size_t i = 0; i < MIN(lamps->lit.count, MAX_SHADOWED_LAMPS); i++) {
+    for (size_t i = 0; i < MAX_SHADOWED_LAMPS; i++) {
         lit_lamp *chosen = NULL;
         for (lit_lamp *lamp = lamps->lit.items; lamp < lamps->lit.items + lamps->lit.count; lamp++)
             if (!lamp->shadow && (!chosen || lamp->importance > chosen->importance))
                 chosen = lamp;
-        assert(chosen);
+        if (!chosen)
+            break;
         if (!draw_lamp_map(&lamps->shadows[i], chosen, pipeline, frame))
             return false;
         chosen->shadow = &lamps->shadows[i];
