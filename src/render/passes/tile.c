@@ -200,13 +200,19 @@ static void shade_both(const frame *frame, tile *tile, destination destination, 
 {
     const layers *layers = &tile->layers;
     stack_translucent_layers(frame, tile, NULL, NULL);
-    for (size_t i = 0; i < (tile->is_packed ? tile->packed_count : TILE_PIXELS); i += LANES) {
+    const size_t count = tile->is_packed ? tile->packed_count : TILE_PIXELS;
+    // A draft has no more use for the visibility buffer if nothing opaque shows.
+    bool is_needed = layers->keeps_emitted;
+    for (size_t i = 0; i < count && !is_needed; i += LANES)
+        is_needed = any(is_drawn(load_floats(layers->opaque_depths + i)));
+    for (size_t i = 0; is_needed && i < count; i += LANES) {
         const floats depth = load_floats(layers->opaque_depths + i);
         store_floats(tile->depths + i, depth);
         store_ints(tile->ids + i,
                    choose(is_drawn(depth), load_ints(layers->opaque_ids + i), splat_int(NO_ID)));
     }
-    shade_opaque(frame, tile, destination, has_cap);
+    if (is_needed)
+        shade_opaque(frame, tile, destination, has_cap);
     memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
 }
 

@@ -103,12 +103,10 @@ void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_
 typedef struct glimpse {
     texel_square squares[RAY_COUNT][2];
     channel_pairs samples[RAY_COUNT];
-    // Each lane blends a finer level and the next. `coarser_share` is in 32768ths.
-    ints finer;
     words coarser_share;
     mask is_bent;
     uint32_t index;
-    bool has_one_level, has_coarser;
+    bool has_coarser;
 } glimpse;
 
 // In pixels, from 1.
@@ -118,69 +116,82 @@ INLINE floats blur_width(const frame *frame, floats frost)
                    splat((float)frame->height / exp2f(FROST_DOUBLINGS)), splat(1));
 }
 
-// Finds the lanes that are bent, and the levels that they look in.
-INLINE void choose_levels(glimpse *glimpse, const frame *frame, const bend *bend)
-{
-    enum { BITS = 5, STEPS = 1 << BITS };
-    glimpse->is_bent = less(splat(0), absolute(bend->shifts->x) + absolute(bend->shifts->y));
-    glimpse->finer = splat_int(0);
-    glimpse->has_one_level = true;
-    glimpse->has_coarser = false;
-    if (frame->materials.most_frost == 0)
-        return;
-    const floats blur = blur_width(frame, bend->frost);
-    glimpse->is_bent |= less(splat(LEAST_BLUR), blur);
-    // A float's bits are its logarithm, to within 0.09.
-    const ints bits = (ints)(blur * (1 / frame->behind->texel_size)) - (ints)splat(1);
-    const ints lod = clamp((bits + (1 << (22 - BITS))) >> (23 - BITS), 0,
-                           (frame->behind->level_count - 1) * STEPS);
-    glimpse->finer = lod >> BITS;
-    glimpse->coarser_share = repeat_low_word(lod) << (16 - BITS) >> 1;
-    glimpse->has_one_level = all(equal(glimpse->finer, splat_int(glimpse->finer[0])));
-    glimpse->has_coarser = any(has_bits(lod, STEPS - 1));
-}
-
 // One axis of a level, in TEXEL_STEPS from the centre of the level's first texel.
 typedef struct axis {
-    floats place; // Of the pixel itself.
+    floats origin; // Of the tile's first pixel.
     ints least, most;
 } axis;
 
+// A level of the picture behind glass, in each lane.
+typedef struct level_lanes {
+    ints start;   // The index of the level's first texel.
+    floats scale; // TEXEL_STEPS in a pixel.
+    axis across, down;
+} level_lanes;
+
+// How a stamp with some frost looks: each lane blends a finer level and the next. Most glass is
+// evenly frosted, so one stamp's blur serves the next.
+typedef struct blur {
+    floats frost;
+    level_lanes levels[2];
+    words coarser_share; // In 32768ths.
+    mask is_visible;
+    bool has_coarser;
+} blur;
+
 // `begin` and `end` bound the first level.
-INLINE axis find_axis(floats pixel, floats scale, ints level, int32_t begin, int32_t end)
+INLINE axis find_axis(int32_t first_pixel, floats scale, ints level, int32_t begin, int32_t end)
 {
-    return (axis){mul_add(pixel, scale, splat(-0.5f * TEXEL_STEPS)), (begin >> level) << TEXEL_BITS,
-                  ((end - 1) >> level) << TEXEL_BITS};
+    return (axis){((float)first_pixel + 0.5f) * scale - 0.5f * TEXEL_STEPS,
+                  (begin >> level) << TEXEL_BITS, ((end - 1) >> level) << TEXEL_BITS};
 }
 
-INLINE ints find_texel(const axis *axis, floats shift, floats scale)
+INLINE void find_level(level_lanes *out, const behind *behind, const tile *tile, ints level)
 {
-    return minimum(maximum(round_to_ints(mul_add(shift, scale, axis->place)), axis->least),
+    const behind_level *first = behind->levels;
+    out->start = all(equal(level, splat_int(level[0]))) ? splat_int(behind->starts[level[0]])
+                                                        : gather(behind->starts, level);
+    out->scale = (floats)((ints)splat(TEXEL_STEPS / behind->texel_size) - (level << 23));
+    out->across = find_axis(tile->x, out->scale, level, first->left, first->right);
+    out->down = find_axis(tile->y, out->scale, level, first->top, first->bottom);
+}
+
+INLINE void find_blur(blur *blur, const frame *frame, const tile *tile, floats frost)
+{
+    enum { BITS = 5, STEPS = 1 << BITS };
+    const behind *behind = frame->behind;
+    const floats width = blur_width(frame, frost);
+    // A float's bits are its logarithm, to within 0.09.
+    const ints bits = (ints)(width * (1 / behind->texel_size)) - (ints)splat(1);
+    const ints lod =
+        clamp((bits + (1 << (22 - BITS))) >> (23 - BITS), 0, (behind->level_count - 1) * STEPS);
+    blur->frost = frost;
+    blur->is_visible = less(splat(LEAST_BLUR), width);
+    blur->coarser_share = repeat_low_word(lod) << (16 - BITS) >> 1;
+    blur->has_coarser = any(has_bits(lod, STEPS - 1));
+    find_level(&blur->levels[0], behind, tile, lod >> BITS);
+    find_level(&blur->levels[1], behind, tile, (lod + STEPS - 1) >> BITS);
+}
+
+INLINE ints find_texel(const axis *axis, floats pixel, floats scale)
+{
+    return minimum(maximum(round_to_ints(mul_add(pixel, scale, axis->origin)), axis->least),
                    axis->most);
 }
 
 // Finds each ray's square in the finer level, or with an `offset` of 1 in the coarser level.
-INLINE void aim(glimpse *glimpse, const behind *behind, tile *tile, int32_t offset,
+INLINE void aim(glimpse *glimpse, const blur *blur, int32_t stride, tile *tile, int32_t offset,
                 int32_t ray_count)
 {
     const bend *bend = bend_at(tile, glimpse->index);
     const pixel_centers center = centers_of(tile, glimpse->index);
-    const behind_level first = behind->levels[0];
-    const ints level =
-        offset ? minimum(glimpse->finer + 1, splat_int(behind->level_count - 1)) : glimpse->finer;
-    const ints start = glimpse->has_one_level ? splat_int(behind->starts[level[0]])
-                                              : gather(behind->starts, level);
-    const floats scale = (floats)((ints)splat(TEXEL_STEPS / behind->texel_size) - (level << 23));
-    const axis across =
-        find_axis(center.x + ((float)tile->x + 0.5f), scale, level, first.left, first.right);
-    const axis down =
-        find_axis(center.y + ((float)tile->y + 0.5f), scale, level, first.top, first.bottom);
+    const level_lanes *level = &blur->levels[offset];
 #pragma GCC unroll 3
     for (int32_t ray = 0; ray < ray_count; ray++) {
-        const ints x = find_texel(&across, bend->shifts[ray].x, scale),
-                   y = find_texel(&down, bend->shifts[ray].y, scale);
+        const ints x = find_texel(&level->across, center.x + bend->shifts[ray].x, level->scale),
+                   y = find_texel(&level->down, center.y + bend->shifts[ray].y, level->scale);
         texel_square *square = &glimpse->squares[ray][offset];
-        store_ints(&square->first, start + (y >> TEXEL_BITS) * first.stride + (x >> TEXEL_BITS));
+        store_ints(&square->first, level->start + (y >> TEXEL_BITS) * stride + (x >> TEXEL_BITS));
         square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
         square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
     }
@@ -241,21 +252,30 @@ INLINE void add_glimpse(tile *tile, const glimpse *glimpse, bool is_split)
 
 INLINE void look_with_rays(const frame *frame, tile *tile, int32_t ray_count)
 {
-    const behind behind = *frame->behind;
+    const int32_t stride = frame->behind->levels->stride;
+    blur blur;
+    find_blur(&blur, frame, tile, splat(0));
     glimpse glimpses[MAX_RUNS];
     for (size_t index = 0; index < TILE_PIXELS;) {
         glimpse *end = glimpses;
         for (; index < TILE_PIXELS && end < glimpses + MAX_RUNS; index += LANES) {
             if (!tile->layers.is_bent[index / LANES])
                 continue;
+            const bend *bend = bend_at(tile, index);
+            if (!all(equal((ints)bend->frost, (ints)blur.frost)))
+                find_blur(&blur, frame, tile, bend->frost);
+            end->is_bent = blur.is_visible |
+                           less(splat(0), absolute(bend->shifts->x) + absolute(bend->shifts->y));
+            if (!any(end->is_bent))
+                continue;
             end->index = (uint32_t)index;
-            choose_levels(end, frame, bend_at(tile, index));
-            end += any(end->is_bent);
-        }
-        for (glimpse *glimpse = glimpses; glimpse < end; glimpse++) {
-            aim(glimpse, &behind, tile, 0, ray_count);
-            if (glimpse->has_coarser)
-                aim(glimpse, &behind, tile, 1, ray_count);
+            end->has_coarser = blur.has_coarser;
+            aim(end, &blur, stride, tile, 0, ray_count);
+            if (blur.has_coarser) {
+                end->coarser_share = blur.coarser_share;
+                aim(end, &blur, stride, tile, 1, ray_count);
+            }
+            end++;
         }
         for (int32_t ray = 0; ray < ray_count; ray++)
             sample_all(glimpses, end, frame->behind, ray);
