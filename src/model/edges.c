@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 #include "mesh/weld.h"
+#include "model/info.h"
+#include "model/model.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -224,4 +226,21 @@ const edge_list *geometry_edges(const geometry *geometry, pool *pool)
         return found;
     free(found);
     return kept;
+}
+
+bool pose_find_edges(const pose *pose, pool *pool)
+{
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const geometry *geometry = pose->placements[i].geometry;
+        if (geometry->element_counts[TRIANGLES] > 0 && !geometry_edges(geometry, pool))
+            return false;
+    }
+    return true;
+}
+
+void model_prepare_outline(const tumble_model *model, uint32_t threads)
+{
+    pool *pool = pool_create(threads);
+    pose_find_edges(&model->pose, pool);
+    pool_destroy(pool);
 }

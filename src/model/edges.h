@@ -1,7 +1,7 @@
 // The edges of a geometry that a drawing shows, or may show from some side.
 #pragma once
 
-#include "model/geometry.h"
+#include "model/pose.h"
 #include "os/pool.h"
 
 #define ALWAYS_DRAWN UINT32_MAX
@@ -24,3 +24,6 @@ typedef struct edge_list {
 // Gives the geometry's edges, which are found at the first call and then kept. Any thread may call
 // this. The geometry has triangles, and is no patch. Returns NULL when out of memory.
 const edge_list *geometry_edges(const geometry *geometry, pool *pool);
+
+// Finds the edges of every geometry in the pose. Returns false when out of memory.
+bool pose_find_edges(const pose *pose, pool *pool);

@@ -30,3 +30,7 @@ tumble_bounds *model_file_bounds(const tumble_model *model);
 
 // The OBJ object that a part's group is in, which may be "". Any other part is its own object.
 const char *model_part_object(const tumble_model *model, size_t part);
+
+// Does ahead of time the slow part of the model's first frame in TUMBLE_OUTLINE. Without the memory
+// for that, the frame fails. `threads` is 0 for all cores.
+void model_prepare_outline(const tumble_model *model, uint32_t threads);

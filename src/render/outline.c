@@ -327,13 +327,9 @@ bool outline_draw(outline_pass *pass, pipeline *pipeline, const frame *frame,
 {
     const pose *pose = frame->pose;
     const size_t count = image_stride(image) * image->height;
-    if (!ARENA_RESERVE(&pipeline->memory, pass->inks, count))
+    if (!ARENA_RESERVE(&pipeline->memory, pass->inks, count) ||
+        !pose_find_edges(pose, pipeline->pool))
         return false;
-    for (uint32_t i = 0; i < pose->placement_count; i++) {
-        const geometry *geometry = pose->placements[i].geometry;
-        if (geometry->element_counts[TRIANGLES] > 0 && !geometry_edges(geometry, pipeline->pool))
-            return false;
-    }
     memset((void *)pass->inks.items, 0, count);
     inking inking = {frame, image->pixels, pass->distances.items, pass->inks.items,
                      image_stride(image)};

@@ -111,16 +111,19 @@ static bool do_files_share_origin(const tumble_model *model)
 
 static void load(void *context)
 {
-    loader *loader = context;
+    files *files = context;
+    loader *loader = &files->loader;
     const char *const *paths = (const char *const *)loader->paths.items;
     loader->model =
         tumble_model_load_all(paths, loader->paths.count, &loader->options, &loader->error);
-    if (!loader->model || !loader->may_spread || !do_files_share_origin(loader->model))
-        return;
-    tumble_model_destroy(loader->model);
-    loader->options.flags |= TUMBLE_LOAD_SPREAD;
-    loader->model =
-        tumble_model_load_all(paths, loader->paths.count, &loader->options, &loader->error);
+    if (loader->model && loader->may_spread && do_files_share_origin(loader->model)) {
+        tumble_model_destroy(loader->model);
+        loader->options.flags |= TUMBLE_LOAD_SPREAD;
+        loader->model =
+            tumble_model_load_all(paths, loader->paths.count, &loader->options, &loader->error);
+    }
+    if (loader->model && files->arguments->settings.look.style == TUMBLE_OUTLINE)
+        model_prepare_outline(loader->model, loader->options.threads);
 }
 
 // The files are among `sample` unless that is NULL.
@@ -152,7 +155,7 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
         loader->options.memory_files = sample;
         loader->options.memory_file_count = sample_count;
     }
-    return task_start(&loader->task, load, loader) ||
+    return task_start(&loader->task, load, files) ||
            error_set(error, TUMBLE_ERROR_MEMORY,
                      "cannot start to load: the system gives no more threads");
 }
