@@ -36,6 +36,12 @@ static inline vector affine_transposed(const affine *map, vector v)
     return (vector){vector_dot(map->x, v), vector_dot(map->y, v), vector_dot(map->z, v)};
 }
 
+// Measures a point from the map's origin, along each of the map's axes.
+static inline vector affine_measure(const affine *map, vector point)
+{
+    return affine_transposed(map, vector_subtract(point, map->origin));
+}
+
 static inline bool affine_equal(const affine *a, const affine *b)
 {
     return vector_equal(a->x, b->x) && vector_equal(a->y, b->y) && vector_equal(a->z, b->z) &&

@@ -59,6 +59,15 @@ static inline bool bounds_contain(tumble_bounds outer, tumble_bounds inner)
     return true;
 }
 
+// Whether the boxes are at most `gap` apart along each axis.
+static inline bool bounds_meet(const tumble_bounds *a, const tumble_bounds *b, double gap)
+{
+    bool meet = true;
+    for (int axis = 0; axis < 3; axis++)
+        meet &= (a->min[axis] <= b->max[axis] + gap) & (b->min[axis] <= a->max[axis] + gap);
+    return meet;
+}
+
 // The point of the box that is nearest to `point`.
 static inline vector bounds_clamp(tumble_bounds bounds, vector point)
 {
