@@ -121,18 +121,13 @@ static face_defect defect_of(const inspection *inspection, uint32_t triangle)
     return shells_facing(&inspection->shells, triangle) < 0 ? FACE_INVERTED : FACE_SOUND;
 }
 
-// Gives the corners of a piece as barycentric coordinates in its face. A mirrored face was rewound
-// for the check, which swapped its second and third corners.
-static void store_piece(double (*corners)[3], const wall_piece *piece, const mesh *checked,
-                        bool is_mirrored, uint32_t face)
+// A mirrored face was rewound for the check, which swapped its second and third corners.
+static void store_piece(double (*corners)[3], const wall_piece *piece, bool is_mirrored,
+                        uint32_t face)
 {
-    const triangle_frame frame = triangle_frame_of(checked, piece->triangle);
-    const vector cross = triangle_cross(&frame),
-                 dual = vector_scale(cross, 1 / vector_dot(cross, cross));
     for (int i = 0; i < 3; i++) {
-        const vector offset = vector_subtract(piece->corners[i], frame.corner);
-        corners[i][is_mirrored] = vector_dot(vector_cross(offset, frame.sides[1]), dual);
-        corners[i][!is_mirrored] = vector_dot(vector_cross(frame.sides[0], offset), dual);
+        corners[i][is_mirrored] = piece->corners[i].x;
+        corners[i][!is_mirrored] = piece->corners[i].y;
         corners[i][2] = face;
     }
 }
@@ -167,8 +162,7 @@ static void map_placement(defect_mapper *mapper, const placement *placement, flo
             for (size_t k = mapper->first_pieces[triangle];
                  k < walls->pieces.count && walls->pieces.items[k].triangle == triangle; k++) {
                 store_piece(mapper->pieces->mesh.positions + 3 * k, &walls->pieces.items[k],
-                            &mapper->inspection->mesh, placement_is_mirrored(placement),
-                            mapper->partly_thin_count);
+                            placement_is_mirrored(placement), mapper->partly_thin_count);
                 mapper->pieces->is_thin[k] = walls->pieces.items[k].is_thin;
             }
             value += FACE_DEFECT_COUNT * ++mapper->partly_thin_count;

@@ -1,6 +1,7 @@
 #include "mesh/distances.h"
 
-#include "os/memory.h"
+#include "base/arena.h"
+#include "mesh/convex.h"
 
 #include <assert.h>
 #include <float.h>
@@ -468,7 +469,12 @@ void distances_measure(const surface_sample *sample, const box_tree *surface, po
 // so over a convex piece of a face it is greatest at a corner, and the surface is no farther than
 // that. A piece whose bound is above the farthest point so far is cut in two.
 
-enum { ITEMS_PER_JOB = 512, PIECE_MAX_CORNERS = 12, MAX_CUTS = 96 };
+enum { ITEMS_PER_JOB = 512, MAX_CUTS = 96 };
+
+// A piece with more corners than this is halved, and not cut along a wall.
+enum { MOST_CORNERS_FOR_WALL = 9 };
+
+_Static_assert((int)CONVEX_MAX_CORNERS <= PACKET_SIZE, "a piece's corners make one packet");
 
 // Shares of the faces' diagonal. Doubles do not tell distances within ROUNDING apart, and a piece
 // with a radius under RESOLUTION is cut only next to the farthest point of all.
@@ -477,11 +483,6 @@ enum { ITEMS_PER_JOB = 512, PIECE_MAX_CORNERS = 12, MAX_CUTS = 96 };
 
 // A piece is not cut for a gain of less than this share of the distance.
 #define LEAST_GAIN 1e-3
-
-typedef struct piece {
-    vector corners[PIECE_MAX_CORNERS];
-    uint32_t count;
-} piece;
 
 typedef struct peak {
     double distance; // With its sign.
@@ -492,8 +493,9 @@ typedef struct climb {
     const surface_sample *sample;
     const box_tree *surface;
     double rounding, resolution;
-    bool is_starting;  // Each job tries only its first item, to give all the jobs a start.
-    bool is_polishing; // Only the faces at the peak are searched, and to the last digits.
+    bool is_starting;        // Each job tries only its first item, to give all the jobs a start.
+    bool is_polishing;       // Only the faces at the peak are searched, and to the last digits.
+    uint32_t polished_count; // Of faces.
     peak peak;
     peak *job_peaks;
 } climb;
@@ -516,7 +518,7 @@ static void measure_points(climb *climb, packet *packet, const vector *points, u
     note_distances(climb, packet);
 }
 
-static vector piece_center(const piece *piece)
+static vector piece_center(const convex *piece)
 {
     vector sum = {0};
     for (uint32_t i = 1; i < piece->count; i++)
@@ -525,7 +527,7 @@ static vector piece_center(const piece *piece)
 }
 
 // The way from the centre to the corner that is farthest from it.
-static vector piece_spoke(const piece *piece, vector center)
+static vector piece_spoke(const convex *piece, vector center)
 {
     vector longest = {0};
     for (uint32_t i = 0; i < piece->count; i++) {
@@ -535,25 +537,9 @@ static vector piece_spoke(const piece *piece, vector center)
     return longest;
 }
 
-// Keeps what is in front of a plane.
-static piece piece_clip(const piece *whole, vector normal, vector through)
-{
-    piece part = {.count = 0};
-    for (uint32_t i = 0; i < whole->count && part.count + 2 <= PIECE_MAX_CORNERS; i++) {
-        const vector from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
-        const double first = vector_dot(vector_subtract(from, through), normal),
-                     second = vector_dot(vector_subtract(to, through), normal);
-        if (first >= 0)
-            part.corners[part.count++] = from;
-        if ((first < 0 && second > 0) || (first > 0 && second < 0))
-            part.corners[part.count++] = vector_between(from, to, first / (first - second));
-    }
-    return part;
-}
-
 // Finds the wall on one of the triangle's sides that cuts most off the piece. Cuts there settle two
 // tessellations of one surface, which halving would do only in the limit.
-static bool find_wall(const climb *climb, const piece *piece, uint32_t triangle, vector *normal,
+static bool find_wall(const climb *climb, const convex *piece, uint32_t triangle, vector *normal,
                       vector *through)
 {
     const mesh *mesh = climb->surface->mesh;
@@ -579,10 +565,10 @@ static bool find_wall(const climb *climb, const piece *piece, uint32_t triangle,
 }
 
 // `nearest` is the surface's triangle that is nearest to the piece's centre.
-static void search_piece(climb *climb, const piece *whole, uint32_t nearest, uint32_t cut_count)
+static void search_piece(climb *climb, const convex *whole, uint32_t nearest, uint32_t cut_count)
 {
     const triangle_frame frame = triangle_frame_of(climb->surface->mesh, nearest);
-    vector beyond[PIECE_MAX_CORNERS]; // The corners that may be farther than the peak.
+    vector beyond[CONVEX_MAX_CORNERS]; // The corners that may be farther than the peak.
     uint32_t beyond_count = 0;
     double bound = 0;
     for (uint32_t i = 0; i < whole->count; i++) {
@@ -605,10 +591,11 @@ static void search_piece(climb *climb, const piece *whole, uint32_t nearest, uin
         (climb->is_polishing ? !is_at_peak || radius < climb->rounding
                              : radius < climb->resolution))
         return;
-    if (whole->count + 3 <= PIECE_MAX_CORNERS)
+    if (whole->count <= MOST_CORNERS_FOR_WALL)
         find_wall(climb, whole, nearest, &normal, &through);
-    const piece halves[2] = {piece_clip(whole, normal, through),
-                             piece_clip(whole, vector_scale(normal, -1), through)};
+    convex halves[2];
+    convex_clip(&halves[0], whole, (half_space){normal, through, 0});
+    convex_clip(&halves[1], whole, (half_space){vector_scale(normal, -1), through, 0});
     if (halves[0].count == 0 || halves[1].count == 0)
         return;
     measure_points(climb, &packet, (vector[]){piece_center(halves), piece_center(halves + 1)}, 2);
@@ -617,7 +604,7 @@ static void search_piece(climb *climb, const piece *whole, uint32_t nearest, uin
     search_piece(climb, &halves[!farther], packet.triangles[!farther], cut_count + 1);
 }
 
-static inline void piece_of_face(piece *piece, const mesh *mesh, uint32_t face)
+static inline void piece_of_face(convex *piece, const mesh *mesh, uint32_t face)
 {
     piece->count = 3;
     for (uint32_t i = 0; i < 3; i++)
@@ -650,9 +637,9 @@ static void search_faces(void *context, job_range range)
     const box_tree *tree = &climb.sample->faces;
     const size_t end = climb.is_starting ? range.begin + 1 : range.end;
     packet packet = {0};
-    piece pieces[PACKET_SIZE];
-    uint32_t faces[PACKET_SIZE] = {0},
-             shift = 0; // From a face's number to its copy's in the surface.
+    convex pieces[PACKET_SIZE];
+    uint32_t faces[PACKET_SIZE] = {0};
+    uint32_t shift = 0; // From a face's number to its copy's in the surface.
     for (size_t next = range.begin; next < end;) {
         const double peak = fabs(climb.peak.distance), small = fmin(climb.resolution, peak / 4);
         for (packet.count = 0; next < end && packet.count < PACKET_SIZE; next++) {
@@ -694,29 +681,22 @@ static void search_all(climb *climb, uint32_t count, range_job *search, pool *po
 // The peak may be at the hub of a fan, so only so many of the faces there are polished.
 enum { MAX_POLISHED_FACES = 32 };
 
-typedef struct polishing {
-    climb climb;
-    uint32_t face_count;
-} polishing;
-
 static bool may_hold_peak(void *context, const box_node *node)
 {
-    const polishing *polishing = context;
-    return polishing->face_count < MAX_POLISHED_FACES &&
-           sqrt(squared_distance_to_box(&node->box, polishing->climb.peak.point)) <=
-               polishing->climb.rounding;
+    const climb *climb = context;
+    return climb->polished_count < MAX_POLISHED_FACES &&
+           sqrt(squared_distance_to_box(&node->box, climb->peak.point)) <= climb->rounding;
 }
 
 static void polish_face(void *context, uint32_t face)
 {
-    polishing *polishing = context;
-    climb *climb = &polishing->climb;
+    climb *climb = context;
     const mesh *mesh = climb->sample->faces.mesh;
     if (sqrt(squared_distance_to_triangle(climb->peak.point, triangle_frame_of(mesh, face))) >
         climb->rounding)
         return;
-    polishing->face_count++;
-    piece whole;
+    climb->polished_count++;
+    convex whole;
     piece_of_face(&whole, mesh, face);
     packet packet = {0};
     measure_points(climb, &packet, (vector[]){piece_center(&whole)}, 1);
@@ -731,19 +711,17 @@ bool distances_find_farthest(double *farthest, const surface_sample *sample,
     // Far from the origin, it is the coordinates' own last digits that count.
     const double last_digits = 4e3 * DBL_EPSILON * vector_length(bounds_center(faces->nodes->box));
     const uint32_t most_items = MAX(faces->item_count, sample->vertex_count);
-    climb climb = {sample, surface, .rounding = fmax(ROUNDING * diagonal, last_digits),
-                   .resolution = RESOLUTION * diagonal,
-                   .job_peaks =
-                       memory_allocate(job_count_for(most_items, ITEMS_PER_JOB), sizeof(peak))};
-    if (!climb.job_peaks)
+    SCOPED_FREE peak *peaks =
+        memory_allocate(job_count_for(most_items, ITEMS_PER_JOB), sizeof *peaks);
+    if (!peaks)
         return false;
+    climb climb = {sample, surface, .rounding = fmax(ROUNDING * diagonal, last_digits),
+                   .resolution = RESOLUTION * diagonal, .job_peaks = peaks};
     search_all(&climb, sample->vertex_count, search_vertices, pool);
     search_all(&climb, faces->item_count, search_faces, pool);
-    free(climb.job_peaks);
     climb.is_polishing = true;
-    polishing polishing = {.climb = climb};
     if (climb.peak.distance != 0)
-        box_tree_visit(faces, &polishing, may_hold_peak, polish_face);
-    *farthest = polishing.climb.peak.distance;
+        box_tree_visit(faces, &climb, may_hold_peak, polish_face);
+    *farthest = climb.peak.distance;
     return true;
 }

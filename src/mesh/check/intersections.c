@@ -2,6 +2,8 @@
 // is nearly everywhere. A tree of the rest is then descended against itself, to pairs of triangles.
 #include "mesh/check/intersections.h"
 
+#include "mesh/convex.h"
+
 #include <assert.h>
 #include <stdatomic.h>
 
@@ -319,14 +321,10 @@ static bool clip_to_face(vector ends[2], const face *face, double margin)
 {
     for (int i = 0; i < 3; i++) {
         const vector inward = vector_normalize(vector_cross(face->normal, side_of(face, i)));
-        const double first =
-                         vector_dot(vector_subtract(ends[0], face->corners[i]), inward) - margin,
-                     second =
-                         vector_dot(vector_subtract(ends[1], face->corners[i]), inward) - margin;
-        if (first <= 0 && second <= 0)
+        const half_space inside = {inward, face->corners[i], 0};
+        if (!segment_clip(ends, half_space_height(inside, ends[0]) - margin,
+                          half_space_height(inside, ends[1]) - margin))
             return false;
-        if (first < 0 || second < 0)
-            ends[second < 0] = vector_between(ends[0], ends[1], first / (first - second));
     }
     return true;
 }
@@ -437,14 +435,6 @@ static void find_fans(void *context, job_range range)
             search->fans[node->oriented - 1] = fan_of(search, node);
 }
 
-static inline bool boxes_meet(const tumble_bounds *a, const tumble_bounds *b, double gap)
-{
-    bool meet = true;
-    for (int axis = 0; axis < 3; axis++)
-        meet &= (a->min[axis] <= b->max[axis] + gap) & (b->min[axis] <= a->max[axis] + gap);
-    return meet;
-}
-
 // Whether the other node is clear of this node's oriented box, or both lie in one plane.
 static bool is_clear_of_oriented(const search *search, const box_node *node, const box_node *other)
 {
@@ -468,7 +458,7 @@ static bool is_clear_of_oriented(const search *search, const box_node *node, con
 
 static inline bool may_cross(const search *search, const box_node *a, const box_node *b)
 {
-    if (!boxes_meet(&a->box, &b->box, search->depth) ||
+    if (!bounds_meet(&a->box, &b->box, search->depth) ||
         (a->oriented && is_clear_of_oriented(search, a, b)) ||
         (b->oriented && is_clear_of_oriented(search, b, a)))
         return false;
@@ -476,7 +466,7 @@ static inline bool may_cross(const search *search, const box_node *a, const box_
         return true;
     const fan *first = &search->fans[a->oriented - 1], *second = &search->fans[b->oriented - 1];
     return first->hub == NO_VERTEX || first->hub != second->hub ||
-           boxes_meet(&first->directions, &second->directions, 0);
+           bounds_meet(&first->directions, &second->directions, 0);
 }
 
 // Lists those of a leaf's faces that reach the other leaf's box, with their own boxes.
@@ -489,7 +479,7 @@ static uint32_t list_near(const search *search, const box_node *leaf, const box_
         for (uint32_t k = 0; k < 3; k++)
             bounds_add_vector(&boxes[count],
                               triangle_corner(search->mesh, search->tree.items[i], k));
-        if (boxes_meet(&boxes[count], &other->box, search->depth))
+        if (bounds_meet(&boxes[count], &other->box, search->depth))
             faces[count++] = face_of(search, search->tree.items[i]);
     }
     return count;
@@ -504,7 +494,7 @@ static void test_leaves(const search *search, node_pair *job, const box_node *a,
         side && count ? list_near(search, b, a, faces[1], boxes[1]) : count;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = side ? 0 : i + 1; k < other_count; k++)
-            if (boxes_meet(&boxes[0][i], &boxes[side][k], search->depth))
+            if (bounds_meet(&boxes[0][i], &boxes[side][k], search->depth))
                 test_faces(search, job, &faces[0][i], &faces[side][k]);
 }
 

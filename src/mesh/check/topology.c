@@ -48,10 +48,8 @@ static inline bool may_hold_neighbours(void *context, const box_node *node)
 {
     const search *search = context;
     // Each pair is left to the later of the two.
-    bool overlaps = node->first <= search->place;
-    for (int axis = 0; axis < 3; axis++)
-        overlaps &= (node->box.min[axis] <= search->reach.max[axis]) &
-                    (node->box.max[axis] >= search->reach.min[axis]);
+    const bool overlaps =
+        (node->first <= search->place) & bounds_meet(&node->box, &search->reach, 0);
     if (!overlaps || !is_within(search, bounds_size(node->box)))
         return overlaps;
     // All that is in so small a box ends up in one set, so joining its first is enough. Without

@@ -3,25 +3,19 @@
 // cells. Every ray from one cell meets the same triangles, and one ray judges it exactly.
 #include "mesh/check/walls.h"
 
+#include "math/affine.h"
+#include "mesh/convex.h"
+
 #include <assert.h>
 #include <string.h>
 
 // Cuts a convex polygon into convex cells that none of a set of line segments passes through.
 
-enum { CELL_MAX_CORNERS = 16 };
-
-typedef struct cell_point {
-    double u, v;
-} cell_point;
-
-// Anticlockwise.
-typedef struct cell {
-    cell_point corners[CELL_MAX_CORNERS];
-    uint32_t count;
-} cell;
+// Anticlockwise, in the plane z = 0. On a triangle, x and y are barycentric coordinates.
+typedef convex cell;
 
 typedef struct cell_segment {
-    cell_point ends[2];
+    vector ends[2];
 } cell_segment;
 
 typedef struct cell_cutter {
@@ -38,63 +32,34 @@ enum { MAX_DEPTH = 64 };
 // What is this near to a line is on it.
 #define ON_LINE 1e-10
 
-// The side of a line on which a u + b v + c is positive.
-typedef struct half_plane {
-    double a, b, c;
-} half_plane;
-
-static half_plane left_of(cell_point from, cell_point to)
+static half_space left_of(vector from, vector to)
 {
-    const double a = from.v - to.v, b = to.u - from.u, scale = 1 / sqrt(a * a + b * b);
-    return (half_plane){a * scale, b * scale, -(a * from.u + b * from.v) * scale};
-}
-
-static inline double height_in(half_plane plane, cell_point point)
-{
-    const double height = plane.a * point.u + plane.b * point.v + plane.c;
-    return fabs(height) > ON_LINE ? height : 0;
-}
-
-static inline cell_point point_between(cell_point a, cell_point b, double fraction)
-{
-    return (cell_point){a.u + (b.u - a.u) * fraction, a.v + (b.v - a.v) * fraction};
-}
-
-// Keeps the part of the segment in the half plane. False when that part is a point, or lies on the
-// line.
-static inline bool clip_segment(cell_segment *segment, half_plane plane)
-{
-    cell_point *ends = segment->ends;
-    const double first = height_in(plane, ends[0]), second = height_in(plane, ends[1]);
-    if (first <= 0 && second <= 0)
-        return false;
-    if (first < 0 || second < 0)
-        ends[second < 0] = point_between(ends[0], ends[1], first / (first - second));
-    return fabs(ends[0].u - ends[1].u) + fabs(ends[0].v - ends[1].v) > ON_LINE;
-}
-
-static cell clip_cell(const cell *whole, half_plane plane)
-{
-    cell part = {.count = 0};
-    for (uint32_t i = 0; i < whole->count && part.count + 2 <= CELL_MAX_CORNERS; i++) {
-        const cell_point from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
-        const double first = height_in(plane, from), second = height_in(plane, to);
-        if (first >= 0)
-            part.corners[part.count++] = from;
-        if (first * second < 0)
-            part.corners[part.count++] = point_between(from, to, first / (first - second));
-    }
-    return part;
+    return (half_space){vector_normalize((vector){from.y - to.y, to.x - from.x, 0}), from, ON_LINE};
 }
 
 static double cell_area(const cell *cell)
 {
-    const cell_point *corners = cell->corners;
+    const vector *corners = cell->corners;
     double area = 0;
     for (uint32_t i = 2; i < cell->count; i++)
-        area += (corners[i - 1].u - corners[0].u) * (corners[i].v - corners[0].v) -
-                (corners[i - 1].v - corners[0].v) * (corners[i].u - corners[0].u);
+        area += (corners[i - 1].x - corners[0].x) * (corners[i].y - corners[0].y) -
+                (corners[i - 1].y - corners[0].y) * (corners[i].x - corners[0].x);
     return area / 2;
+}
+
+// Copies what the side holds of the segments from `first` up to `end`, but for points and what lies
+// on the line. The copies start at `to`, which is `first` or `end`, and end the list.
+static void clip_segments(cell_cutter *cutter, size_t first, size_t end, size_t to, half_space side)
+{
+    cell_segment *items = cutter->segments.items;
+    for (size_t i = first; i < end; i++) {
+        vector ends[2] = {items[i].ends[0], items[i].ends[1]};
+        if (segment_clip(ends, half_space_height(side, ends[0]),
+                         half_space_height(side, ends[1])) &&
+            fabs(ends[0].x - ends[1].x) + fabs(ends[0].y - ends[1].y) > ON_LINE)
+            items[to++] = (cell_segment){{ends[0], ends[1]}};
+    }
+    cutter->segments.count = to;
 }
 
 // The cell's segments are those from `first` to the array's end.
@@ -107,22 +72,18 @@ static bool cut(cell_cutter *cutter, const cell *whole, size_t first, uint32_t d
     }
     // A round outline gives a cell more and more sides, so that one is cut across instead.
     const cell_segment knife =
-        whole->count + 3 > CELL_MAX_CORNERS
+        whole->count + 3 > CONVEX_MAX_CORNERS
             ? (cell_segment){{whole->corners[0], whole->corners[whole->count / 2]}}
             : cutter->segments.items[first + (end - first) / 2];
     for (int side = 0; side < 2; side++) {
-        const half_plane plane = left_of(knife.ends[side], knife.ends[!side]);
-        const cell part = clip_cell(whole, plane);
+        const half_space plane = left_of(knife.ends[side], knife.ends[!side]);
+        cell part;
+        convex_clip(&part, whole, plane);
         if (part.count < 3)
             continue;
         if (!LIST_RESERVE(cutter->segments, end - first))
             return false;
-        cell_segment *items = cutter->segments.items;
-        cutter->segments.count = end;
-        for (size_t i = first; i < end; i++) {
-            items[cutter->segments.count] = items[i];
-            cutter->segments.count += clip_segment(&items[cutter->segments.count], plane);
-        }
+        clip_segments(cutter, first, end, end, plane);
         if (!cut(cutter, &part, end, depth + 1))
             return false;
         cutter->segments.count = end;
@@ -134,17 +95,9 @@ static bool cut(cell_cutter *cutter, const cell *whole, size_t first, uint32_t d
 // memory.
 static bool cells_cut(cell_cutter *cutter, const cell *whole)
 {
-    cell_segment *items = cutter->segments.items;
-    for (uint32_t side = 0; side < whole->count; side++) {
-        const half_plane plane =
-            left_of(whole->corners[side], whole->corners[(side + 1) % whole->count]);
-        size_t kept = 0;
-        for (size_t i = 0; i < cutter->segments.count; i++) {
-            items[kept] = items[i];
-            kept += clip_segment(&items[kept], plane);
-        }
-        cutter->segments.count = kept;
-    }
+    for (uint32_t i = 0; i < whole->count; i++)
+        clip_segments(cutter, 0, cutter->segments.count, 0,
+                      left_of(whole->corners[i], whole->corners[(i + 1) % whole->count]));
     const bool is_cut = cut(cutter, whole, 0, 0);
     cutter->segments.count = 0;
     return is_cut;
@@ -203,14 +156,15 @@ typedef struct probe {
 
     uint32_t triangle;
     triangle_frame frame;
-    vector inward;
-    vector to_u, to_v; // Their products with an offset are its barycentric coordinates.
+    // Measures a point's two barycentric coordinates, and its depth behind the triangle. So z is
+    // the unit vector inward.
+    affine axes;
     double area, thin_area;
     double hairline_width;
     bool has_thick_cell, has_wide_thin_cell;
 
     // The prism of all the rays from one cell of the triangle.
-    prism_side sides[CELL_MAX_CORNERS + 2];
+    prism_side sides[CONVEX_MAX_CORNERS + 2];
     uint32_t side_count, nodes_behind;
     tumble_bounds prism_bounds;
 } probe;
@@ -258,14 +212,14 @@ static void extend_ray(probe *probe, ray_span *ray, double far)
     crossings_find(probe->survey->tree, ray, note_crossing, probe);
 }
 
-static bool is_thin_at(probe *probe, cell_point point)
+static bool is_thin_at(probe *probe, vector point)
 {
     const survey *survey = probe->survey;
     // Neighbours are about as thick, so when the limit is far beyond that, a short ray is tried
     // first.
     const double guess = 1.25 * probe->last_thickness;
     const double reach = guess > survey->near && 2 * guess < survey->far ? guess : survey->far;
-    ray_span ray = {triangle_point(&probe->frame, point.u, point.v), probe->inward, survey->near,
+    ray_span ray = {triangle_point(&probe->frame, point.x, point.y), probe->axes.z, survey->near,
                     reach + survey->gap};
     probe->crossings.count = 0;
     probe->last_thickness = 0;
@@ -287,22 +241,21 @@ static bool is_thin_at(probe *probe, cell_point point)
 }
 
 // Near its middle, but not where a regular grid would have an edge.
-static cell_point point_in(const cell *cell)
+static vector point_in(const cell *cell)
 {
-    cell_point sum = {0};
+    vector sum = {0};
     double total = 0;
     for (uint32_t i = 0; i < cell->count; i++) {
         const double weight = 1 + 0.0137035999 * i + 0.0027182818 * i * i;
-        sum =
-            (cell_point){sum.u + weight * cell->corners[i].u, sum.v + weight * cell->corners[i].v};
+        sum = vector_add(sum, vector_scale(cell->corners[i], weight));
         total += weight;
     }
-    return (cell_point){sum.u / total, sum.v / total};
+    return vector_scale(sum, 1 / total);
 }
 
 static vector cell_corner(const probe *probe, const cell *cell, uint32_t index)
 {
-    return triangle_point(&probe->frame, cell->corners[index].u, cell->corners[index].v);
+    return triangle_point(&probe->frame, cell->corners[index].x, cell->corners[index].y);
 }
 
 // Returns the distance between the cell's two furthest corners, and writes which those are.
@@ -345,23 +298,10 @@ static void judge_cell(void *context, const cell *cell)
     if (is_thin && !probe->has_wide_thin_cell)
         probe->has_wide_thin_cell = mean_width(probe, cell) > probe->hairline_width;
     for (uint32_t i = 2; i < cell->count; i++) {
-        wall_piece *piece = LIST_PUSH(probe->findings.pieces);
-        probe->findings.is_out_of_memory |= !piece;
-        if (!piece)
-            return;
-        const cell_point fan[3] = {cell->corners[0], cell->corners[i - 1], cell->corners[i]};
-        *piece = (wall_piece){.triangle = probe->triangle, .is_thin = is_thin};
-        for (int k = 0; k < 3; k++)
-            piece->corners[k] = triangle_point(&probe->frame, fan[k].u, fan[k].v);
+        const wall_piece piece = {
+            {cell->corners[0], cell->corners[i - 1], cell->corners[i]}, probe->triangle, is_thin};
+        probe->findings.is_out_of_memory |= !LIST_ADD(probe->findings.pieces, piece);
     }
-}
-
-// As barycentric coordinates, and the depth behind the triangle.
-static inline vector to_prism(const probe *probe, vector point)
-{
-    const vector offset = vector_subtract(point, probe->frame.corner);
-    return (vector){vector_dot(offset, probe->to_u), vector_dot(offset, probe->to_v),
-                    vector_dot(offset, probe->inward)};
 }
 
 // The box is taken as a rod along its first axis, and each side of the prism cuts the rod shorter.
@@ -388,12 +328,8 @@ static bool prism_meets_box(const probe *probe, const oriented_box *box)
 static inline bool meets_prism(void *context, const box_node *node)
 {
     probe *probe = context;
-    if (probe->nodes_behind > MAX_NODES_BEHIND)
+    if (probe->nodes_behind > MAX_NODES_BEHIND || !bounds_meet(&node->box, &probe->prism_bounds, 0))
         return false;
-    for (int axis = 0; axis < 3; axis++)
-        if (node->box.min[axis] > probe->prism_bounds.max[axis] ||
-            node->box.max[axis] < probe->prism_bounds.min[axis])
-            return false;
     const vector center = vector_subtract(bounds_center(node->box), probe->frame.corner);
     const vector half = vector_scale(bounds_size(node->box), 0.5);
     for (const prism_side *side = probe->sides; side < probe->sides + probe->side_count; side++)
@@ -409,70 +345,55 @@ static inline bool meets_prism(void *context, const box_node *node)
 static void set_prism(probe *probe, const cell *cell)
 {
     const survey *survey = probe->survey;
-    const vector depth = vector_scale(probe->inward, survey->far);
-    probe->sides[0] = (prism_side){probe->inward, survey->near};
-    probe->sides[1] = (prism_side){vector_scale(probe->inward, -1), -survey->far};
+    const vector depth = vector_scale(probe->axes.z, survey->far);
+    probe->sides[0] = (prism_side){probe->axes.z, survey->near};
+    probe->sides[1] = (prism_side){vector_scale(probe->axes.z, -1), -survey->far};
     probe->side_count = 2 + cell->count;
     probe->nodes_behind = 0;
     probe->prism_bounds = bounds_empty();
     for (uint32_t i = 0; i < cell->count; i++) {
-        const half_plane side = left_of(cell->corners[i], cell->corners[(i + 1) % cell->count]);
-        probe->sides[2 + i] = (prism_side){
-            vector_add(vector_scale(probe->to_u, side.a), vector_scale(probe->to_v, side.b)),
-            -side.c};
+        const half_space side = left_of(cell->corners[i], cell->corners[(i + 1) % cell->count]);
+        probe->sides[2 + i] = (prism_side){affine_direction(&probe->axes, side.normal),
+                                           vector_dot(side.normal, side.through)};
         bounds_add_vector(&probe->prism_bounds, cell_corner(probe, cell, i));
         bounds_add_vector(&probe->prism_bounds, vector_add(cell_corner(probe, cell, i), depth));
     }
-}
-
-// Keeps what is on the side of z = `level` that `sign` gives. It adds at most one corner.
-static uint32_t clip_to_depth(vector *kept, const vector *corners, uint32_t count, double level,
-                              double sign)
-{
-    uint32_t kept_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const vector from = corners[i], to = corners[(i + 1) % count];
-        const double first = sign * (from.z - level), second = sign * (to.z - level);
-        if (first > 0)
-            kept[kept_count++] = from;
-        if ((first > 0) != (second > 0))
-            kept[kept_count++] = vector_between(from, to, first / (first - second));
-    }
-    return kept_count;
 }
 
 static inline void project_outline(void *context, uint32_t triangle)
 {
     probe *probe = context;
     const survey *survey = probe->survey;
-    vector corners[8], behind[8];
+    convex outline, behind;
+    vector *corners = outline.corners;
+    outline.count = 3;
     for (uint32_t i = 0; i < 3; i++)
-        corners[i] = to_prism(probe, triangle_corner(survey->tree->mesh, triangle, i));
+        corners[i] = affine_measure(&probe->axes, triangle_corner(survey->tree->mesh, triangle, i));
     const vector cross = vector_cross(vector_subtract(corners[1], corners[0]),
                                       vector_subtract(corners[2], corners[0]));
     // No ray crosses a triangle that is edge on.
     if (fabs(cross.z) < 1e-12)
         return;
-    uint32_t count = clip_to_depth(behind, corners, 3, survey->near, 1);
-    count = clip_to_depth(corners, behind, count, survey->far, -1);
-    for (uint32_t i = 0; i < count; i++) {
-        const vector from = corners[i], to = corners[(i + 1) % count];
-        const cell_segment segment = {{{from.x, from.y}, {to.x, to.y}}};
+    convex_clip(&behind, &outline, (half_space){.normal.z = 1, .through.z = survey->near});
+    convex_clip(&outline, &behind, (half_space){.normal.z = -1, .through.z = survey->far});
+    for (uint32_t i = 0; i < outline.count; i++) {
+        const vector from = corners[i], to = corners[(i + 1) % outline.count];
+        const cell_segment segment = {{{from.x, from.y, 0}, {to.x, to.y, 0}}};
         probe->findings.is_out_of_memory |= !LIST_ADD(probe->cutter.segments, segment);
     }
 }
 
 // The line across the middle of the cell's length. `side` is 0 or 1, for one half or the other.
-static half_plane half_of(const probe *probe, const cell *cell, int side)
+static half_space half_of(const probe *probe, const cell *cell, int side)
 {
     uint32_t ends[2] = {0};
     cell_length(probe, cell, ends);
     const vector along = vector_normalize(vector_subtract(cell_corner(probe, cell, ends[side]),
                                                           cell_corner(probe, cell, ends[!side])));
-    const cell_point middle = point_between(cell->corners[ends[0]], cell->corners[ends[1]], 0.5);
+    const vector middle = vector_between(cell->corners[ends[0]], cell->corners[ends[1]], 0.5);
     const double a = vector_dot(along, probe->frame.sides[0]),
                  b = vector_dot(along, probe->frame.sides[1]);
-    return left_of(middle, (cell_point){middle.u + b / hypot(a, b), middle.v - a / hypot(a, b)});
+    return left_of(middle, (vector){middle.x + b / hypot(a, b), middle.y - a / hypot(a, b), 0});
 }
 
 static void judge_region(probe *probe, const cell *region)
@@ -484,25 +405,27 @@ static void judge_region(probe *probe, const cell *region)
         return;
     }
     probe->cutter.segments.count = 0;
-    if (is_small(probe, region) || region->count + 3 > CELL_MAX_CORNERS) {
+    if (is_small(probe, region) || region->count + 3 > CONVEX_MAX_CORNERS) {
         judge_cell(probe, region);
         return;
     }
     for (int side = 0; side < 2; side++) {
-        const cell half = clip_cell(region, half_of(probe, region, side));
+        cell half;
+        convex_clip(&half, region, half_of(probe, region, side));
         if (half.count >= 3)
             judge_region(probe, &half);
     }
 }
 
-static const cell WHOLE_TRIANGLE = {{{0, 0}, {1, 0}, {0, 1}}, 3};
+static const cell WHOLE_TRIANGLE = {{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, 3};
 
 static thinness judge_in_cells(probe *probe, vector cross)
 {
     const survey *survey = probe->survey;
     const double scale = 1 / vector_dot(cross, cross);
-    probe->to_u = vector_scale(vector_cross(probe->frame.sides[1], cross), scale);
-    probe->to_v = vector_scale(vector_cross(cross, probe->frame.sides[0]), scale);
+    probe->axes.x = vector_scale(vector_cross(probe->frame.sides[1], cross), scale);
+    probe->axes.y = vector_scale(vector_cross(cross, probe->frame.sides[0]), scale);
+    probe->axes.origin = probe->frame.corner;
     const size_t first_piece = probe->findings.pieces.count;
     probe->thin_area = 0;
     probe->has_thick_cell = probe->has_wide_thin_cell = false;
@@ -524,7 +447,7 @@ static thinness judge_triangle(probe *probe)
     // Rounding has chosen which way so narrow a triangle faces.
     if (facing == 0 || !(mean_width(probe, &WHOLE_TRIANGLE) > probe->survey->gap))
         return NOT_THIN;
-    probe->inward = vector_scale(cross, -facing / (2 * probe->area));
+    probe->axes.z = vector_scale(cross, -facing / (2 * probe->area));
     if (!is_small(probe, &WHOLE_TRIANGLE))
         return judge_in_cells(probe, cross);
     return is_thin_at(probe, point_in(&WHOLE_TRIANGLE)) ? ALL_THIN : NOT_THIN;

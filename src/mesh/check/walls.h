@@ -7,7 +7,7 @@ typedef enum thinness { NOT_THIN, ALL_THIN, PARTLY_THIN } thinness;
 
 // A partly thin triangle is tiled by these, which face as it does.
 typedef struct wall_piece {
-    vector corners[3];
+    vector corners[3]; // x and y are barycentric coordinates in the triangle, and z is 0.
     uint32_t triangle;
     bool is_thin;
 } wall_piece;
