@@ -21,45 +21,20 @@ static const double TINY = 1.0 / 300;
 
 // The points to be framed.
 typedef struct extent {
-    vector target, up;
-    bool is_turning; // Each point stands for the circle that it sweeps about `up`.
+    vector target, axis; // As the origin and the axis of a reach_measure.
     const subject *subject;
     vector corners[8]; // From the target; used when there is no subject.
 } extent;
 
-typedef struct bearing {
-    const extent *extent;
-    vector direction;
-} bearing;
-
-// The point is measured from the target.
-static double point_reach(const extent *extent, vector point, vector direction)
-{
-    if (!extent->is_turning)
-        return vector_dot(point, direction);
-    return vector_dot(point, extent->up) * vector_dot(direction, extent->up) +
-           vector_length(vector_cross(point, extent->up)) *
-               vector_length(vector_cross(direction, extent->up));
-}
-
-static double vertex_reach(const void *context, vector point)
-{
-    const bearing *bearing = context;
-    return point_reach(bearing->extent, vector_subtract(point, bearing->extent->target),
-                       bearing->direction);
-}
-
 // The largest dot product of `direction` with any point, and at least 0.
 static double reach(const extent *extent, vector direction)
 {
-    if (extent->subject) {
-        const reach_measure measure = {vertex_reach, &(bearing){extent, direction},
-                                       vector_length(direction)};
+    const reach_measure measure = {extent->target, direction, extent->axis};
+    if (extent->subject)
         return fmax(0, subject_reach(extent->subject, &measure));
-    }
     double farthest = 0;
     for (int i = 0; i < 8; i++)
-        farthest = fmax(farthest, point_reach(extent, extent->corners[i], direction));
+        farthest = fmax(farthest, point_reach(&measure, extent->corners[i]));
     return farthest;
 }
 
@@ -111,8 +86,7 @@ void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bo
     const subject subject = subject_find(&model->pose, hidden_parts);
     const extent extent = {
         .target = vector_from(camera->target),
-        .up = vector_from(camera->up),
-        .is_turning = is_turning,
+        .axis = is_turning ? vector_from(camera->up) : (vector){0},
         .subject = &subject,
     };
     fit(camera, &extent, aspect);
@@ -149,10 +123,16 @@ void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double asp
     fit(camera, &extent, aspect);
 }
 
-typedef void moment_visitor(void *context, const tumble_model *model);
+// Takes a pose through evenly spaced moments of a clip, and then puts the pose back.
+typedef struct tour {
+    tumble_pose *pose;
+    size_t clip, clip_before;
+    double seconds, seconds_before;
+    int step, last_step;
+} tour;
 
 // The margin of the picture takes what passes between two moments. A large model gets fewer.
-static void visit_moments(tumble_pose *pose, size_t clip, moment_visitor *visit, void *context)
+static tour tour_of(tumble_pose *pose, size_t clip)
 {
     enum { MOMENTS_A_SECOND = 30, LEAST_STEPS = 12, MOST_STEPS = 240, VERTEX_BUDGET = 20000000 };
     const tumble_model *model = &pose->model;
@@ -160,37 +140,30 @@ static void visit_moments(tumble_pose *pose, size_t clip, moment_visitor *visit,
     const double seconds = tumble_model_clip(model, clip).seconds;
     const double most = fmin(MOST_STEPS, VERTEX_BUDGET / (double)model->pose.vertex_count);
     const int steps = (int)fmax(LEAST_STEPS, fmin(ceil(seconds * MOMENTS_A_SECOND), most));
-    const size_t clip_before = pose->clip;
-    const double seconds_before = pose->seconds;
-    for (int i = 0; i <= steps; i++) {
-        tumble_pose_set(pose, clip, seconds * i / steps);
-        visit(context, model);
-    }
-    tumble_pose_set(pose, clip_before, seconds_before);
+    return (tour){pose, clip, pose->clip, seconds, pose->seconds, .last_step = steps};
 }
 
-typedef struct sweep {
-    const bool *hidden_parts;
-    tumble_bounds bounds;
-    tumble_camera *camera;
-    double aspect;
-    bool is_turning;
-} sweep;
-
-static void widen_bounds(void *context, const tumble_model *model)
+// Returns false once the pose is back.
+static bool tour_advance(tour *tour)
 {
-    sweep *sweep = context;
-    const tumble_bounds now = camera_subject_bounds(model, sweep->hidden_parts);
-    bounds_add_box(&sweep->bounds, now.min, now.max);
+    const bool goes_on = tour->step <= tour->last_step;
+    if (goes_on)
+        tumble_pose_set(tour->pose, tour->clip, tour->seconds * tour->step++ / tour->last_step);
+    else
+        tumble_pose_set(tour->pose, tour->clip_before, tour->seconds_before);
+    return goes_on;
 }
 
 tumble_bounds tumble_pose_clip_bounds(tumble_pose *pose, size_t clip, const bool *hidden_parts)
 {
     if (!pose)
         return (tumble_bounds){0};
-    sweep sweep = {hidden_parts, .bounds = bounds_empty()};
-    visit_moments(pose, clip, widen_bounds, &sweep);
-    return sweep.bounds;
+    tumble_bounds bounds = bounds_empty();
+    for (tour tour = tour_of(pose, clip); tour_advance(&tour);) {
+        const tumble_bounds now = camera_subject_bounds(&pose->model, hidden_parts);
+        bounds_add_box(&bounds, now.min, now.max);
+    }
+    return bounds;
 }
 
 tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts)
@@ -198,23 +171,17 @@ tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts)
     return tumble_pose_clip_bounds(pose, pose->clip, hidden_parts);
 }
 
-static void back_away(void *context, const tumble_model *model)
-{
-    const sweep *sweep = context;
-    tumble_camera *camera = sweep->camera, now = *camera;
-    camera_fit_shown(&now, model, sweep->hidden_parts, sweep->aspect, sweep->is_turning);
-    camera->distance = fmax(camera->distance, now.distance);
-    camera->orthographic_height = fmax(camera->orthographic_height, now.orthographic_height);
-}
-
 void camera_fit_clip(tumble_camera *camera, tumble_pose *pose, const bool *hidden_parts,
                      double aspect, bool is_turning)
 {
     camera->distance = 0;
     camera->orthographic_height = camera_is_orthographic(camera) ? DBL_MIN : 0;
-    visit_moments(
-        pose, pose->clip, back_away,
-        &(sweep){hidden_parts, .camera = camera, .aspect = aspect, .is_turning = is_turning});
+    for (tour tour = tour_of(pose, pose->clip); tour_advance(&tour);) {
+        tumble_camera now = *camera;
+        camera_fit_shown(&now, &pose->model, hidden_parts, aspect, is_turning);
+        camera->distance = fmax(camera->distance, now.distance);
+        camera->orthographic_height = fmax(camera->orthographic_height, now.orthographic_height);
+    }
 }
 
 tumble_camera tumble_camera_framing(tumble_bounds bounds, double aspect)

@@ -305,6 +305,16 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
     return subject;
 }
 
+double point_reach(const reach_measure *measure, vector point)
+{
+    const vector offset = vector_subtract(point, measure->origin), axis = measure->axis;
+    if (vector_equal(axis, (vector){0}))
+        return vector_dot(offset, measure->direction);
+    return vector_dot(offset, axis) * vector_dot(measure->direction, axis) +
+           vector_length(vector_cross(offset, axis)) *
+               vector_length(vector_cross(measure->direction, axis));
+}
+
 typedef struct reach_search {
     const subject *subject;
     const reach_measure *measure;
@@ -315,8 +325,8 @@ static bool may_reach_farther(void *context, tumble_bounds box)
 {
     const reach_search *search = context;
     const reach_measure *measure = search->measure;
-    return measure->of(measure->context, bounds_center(box)) +
-               measure->slope * vector_length(bounds_size(box)) / 2 >
+    return point_reach(measure, bounds_center(box)) +
+               vector_length(measure->direction) * vector_length(bounds_size(box)) / 2 >
            search->farthest;
 }
 
@@ -329,7 +339,7 @@ static void measure_cluster(void *context, const placement *placement, const clu
     vector points[CLUSTER_MAX_VERTICES];
     const uint32_t count = shown_vertices(points, subject, placement, cluster);
     for (uint32_t i = 0; i < count; i++) {
-        const double reach = search->measure->of(search->measure->context, points[i]);
+        const double reach = point_reach(search->measure, points[i]);
         if (reach > search->farthest && !(subject->has_strays && is_far_out(subject, points[i])))
             search->farthest = reach;
     }
@@ -351,14 +361,9 @@ double subject_reach(const subject *subject, const reach_measure *measure)
     return search.farthest;
 }
 
-static double along(const void *direction, vector point)
-{
-    return vector_dot(*(const vector *)direction, point);
-}
-
 double subject_reach_along(const subject *subject, vector direction)
 {
-    return subject_reach(subject, &(reach_measure){along, &direction, 1});
+    return subject_reach(subject, &(reach_measure){.direction = direction});
 }
 
 tumble_bounds subject_bounds(const subject *subject)

@@ -8,8 +8,7 @@ typedef struct subject {
     const bool *hidden_parts; // NULL when nothing is left out.
     bool skips_aside; // Only a slicer's first build plate is framed, unless all of it is hidden.
     // Three quarters of the corners are within `radius` of `center`, by Manhattan distance. The
-    // radius
-    // is 0 when the corners are all at one place.
+    // radius is 0 when the corners are all at one place.
     vector center;
     double radius, stray_distance;
     vector middle_corner; // The sampled corner that is nearest to the centre.
@@ -21,15 +20,15 @@ typedef struct subject {
 // `hidden_parts` may be NULL, and is ignored if every part is hidden.
 subject subject_find(const pose *pose, const bool *hidden_parts);
 
-// The measure of a point from which the farthest is to be found. The measure must not change by
-// more than `slope` times the distance that the point moves.
+// Measures how far points reach from `origin` along `direction`, which may have any length. Unless
+// `axis` is zero, each point stands for the circle that it sweeps about that unit vector.
 typedef struct reach_measure {
-    double (*of)(const void *context, vector point);
-    const void *context;
-    double slope;
+    vector origin, direction, axis;
 } reach_measure;
 
-// The greatest measure of any of the subject's vertices.
+double point_reach(const reach_measure *measure, vector point);
+
+// The farthest that any of the subject's vertices reaches.
 double subject_reach(const subject *subject, const reach_measure *measure);
 
 // The same for the distance along a unit vector.

@@ -25,31 +25,18 @@ static const double LEAST_ROOM = 1.5; // In the file's unit, which is usually ab
 static const double LEAST_RATING = 0.2;
 
 typedef struct sample {
-    float position[3]; // From the subject's centre, along the side, the front and up.
+    float position[3]; // In the survey's axes.
     float size;        // The standard deviation across its face.
     float cover;       // The area that it hides, with all the splats that it stands for.
 } sample;
 
 typedef struct survey {
-    vector center, axes[3];
+    affine axes; // From the subject's centre, along the side, the front and up.
     sample *samples;
     size_t count;
     double median_size;
     float sharp_angle;
 } survey;
-
-static vector to_survey(const survey *survey, vector point)
-{
-    const vector offset = vector_subtract(point, survey->center);
-    return (vector){vector_dot(offset, survey->axes[0]), vector_dot(offset, survey->axes[1]),
-                    vector_dot(offset, survey->axes[2])};
-}
-
-static vector from_survey(const survey *survey, vector point)
-{
-    const affine map = {survey->axes[0], survey->axes[1], survey->axes[2], survey->center};
-    return affine_point(&map, point);
-}
 
 static void take_samples(survey *survey, const pose *pose, double *sizes)
 {
@@ -65,7 +52,8 @@ static void take_samples(survey *survey, const pose *pose, double *sizes)
             const double area = splats_face(&geometry->splats, next, &size) * scale * scale;
             const vector position = vector_from_floats(geometry->vertices[next].position);
             sample *added = &survey->samples[survey->count];
-            vector_store_floats(added->position, to_survey(survey, affine_point(&map, position)));
+            vector_store_floats(added->position,
+                                affine_measure(&survey->axes, affine_point(&map, position)));
             added->size = (float)(sizes[survey->count++] = size * scale);
             added->cover = (float)((double)step * area / 2); // Most are seen at a slant.
         }
@@ -153,7 +141,7 @@ static outlook look_around(const survey *survey, vector eye)
 // a camera was, so that is preferred.
 static outlook find_best(const survey *survey)
 {
-    outlook best = look_around(survey, to_survey(survey, (vector){0}));
+    outlook best = look_around(survey, affine_measure(&survey->axes, (vector){0}));
     best.rating *= 1.4;
     for (size_t i = 0; i < CANDIDATE_COUNT; i++) {
         const sample *under = &survey->samples[(2 * i + 1) * survey->count / CANDIDATE_COUNT / 2];
@@ -178,20 +166,21 @@ void camera_enter_place(tumble_camera *camera, const tumble_model *model)
     SCOPED_FREE double *sizes = memory_allocate(MOST_SAMPLES, sizeof *sizes);
     if (!samples || !sizes)
         return;
-    survey survey = {subject.center, .axes[2] = camera_up(camera), .samples = samples};
-    camera_ground_axes(camera, &survey.axes[0], &survey.axes[1]);
+    survey survey = {{.z = camera_up(camera), .origin = subject.center}, .samples = samples};
+    camera_ground_axes(camera, &survey.axes.x, &survey.axes.y);
     take_samples(&survey, pose, sizes);
     if (!(survey.median_size > 0 && is_wide_with_backdrop(&survey)))
         return;
     // A capture that circles its subject is already framed from among its surroundings.
-    const double framed = look_around(&survey, to_survey(&survey, camera_eye(camera))).rating;
+    const double framed =
+        look_around(&survey, affine_measure(&survey.axes, camera_eye(camera))).rating;
     const outlook best = find_best(&survey);
     if (best.rating > fmax(LEAST_RATING, 2 * framed) && best.distance > LEAST_ROOM) {
         const vector ahead =
             vector_scale((vector){cos(best.heading), sin(best.heading), 0}, best.distance / 2);
         double eye[3], target[3];
-        vector_store(eye, from_survey(&survey, best.eye));
-        vector_store(target, from_survey(&survey, vector_add(best.eye, ahead)));
+        vector_store(eye, affine_point(&survey.axes, best.eye));
+        vector_store(target, affine_point(&survey.axes, vector_add(best.eye, ahead)));
         tumble_camera_look_at(camera, eye, target);
     }
 }

@@ -14,7 +14,7 @@ static const double TIE = 1e-12;
 typedef struct search {
     const tumble_look *look;
     const tumble_ray *ray;
-    vector origin, x_axis, y_axis, z_axis;
+    affine axes; // From the ray's origin, with z along the ray.
     const section *section;
     const material *materials;
     double best_rank;    // The least wins.
@@ -28,13 +28,6 @@ typedef struct contact {
     double rank;
 } contact;
 
-static vector to_ray_axes(const search *search, vector point)
-{
-    const vector offset = vector_subtract(point, search->origin);
-    return (vector){vector_dot(offset, search->x_axis), vector_dot(offset, search->y_axis),
-                    vector_dot(offset, search->z_axis)};
-}
-
 static double radius_at(const search *search, double distance)
 {
     return search->ray->radius + search->ray->radius_slope * fmax(distance, 0);
@@ -44,11 +37,11 @@ static double radius_at(const search *search, double distance)
 static bool may_hit_box(void *context, tumble_bounds box)
 {
     const search *search = context;
-    const vector center = to_ray_axes(search, bounds_center(box));
-    const double depth = bounds_reach(box, search->z_axis);
+    const vector center = affine_measure(&search->axes, bounds_center(box));
+    const double depth = bounds_reach(box, search->axes.z);
     const double slack = radius_at(search, center.z + depth) + 1e-9 * (fabs(center.z) + depth);
-    return fabs(center.x) <= bounds_reach(box, search->x_axis) + slack &&
-           fabs(center.y) <= bounds_reach(box, search->y_axis) + slack &&
+    return fabs(center.x) <= bounds_reach(box, search->axes.x) + slack &&
+           fabs(center.y) <= bounds_reach(box, search->axes.y) + slack &&
            center.z + depth + slack > 0 && center.z - depth - 2 * slack <= search->best_rank;
 }
 
@@ -139,7 +132,7 @@ static void record_hit(search *search, vector point, uint32_t part, uint32_t mat
 {
     search->best_rank = rank;
     *search->hit = (pick_hit){.point = point,
-                              .distance = to_ray_axes(search, point).z,
+                              .distance = affine_measure(&search->axes, point).z,
                               .part = part,
                               .material = material};
 }
@@ -176,7 +169,8 @@ static void weigh_contact(search *search, const placement *placement, const clus
     const bool *hidden_parts = search->look->hidden_parts;
     const int32_t class =
         search->look->hidden_classes ? geometry_class(geometry, cluster, index) : -1;
-    if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
+    if (!(affine_measure(&search->axes, point).z > 0) ||
+        section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[part]) ||
         (class >= 0 && search->look->hidden_classes[class]) ||
         (geometry->kind == GEOMETRY_MESH && geometry->mesh.attributes &&
@@ -207,7 +201,7 @@ static void search_cluster(void *context, const placement *placement, const clus
     const bool is_mirrored = placement_is_mirrored(placement);
     vector moved[CLUSTER_MAX_VERTICES];
     for (uint32_t i = 0; i < cluster->vertex_count; i++)
-        moved[i] = to_ray_axes(search, placement_position(placement, cluster, i));
+        moved[i] = affine_measure(&search->axes, placement_position(placement, cluster, i));
     for (uint32_t i = 0; i < cluster->element_count; i++) {
         const uint32_t element = geometry_elements(geometry, cluster)[i];
         const vector corners[3] = {moved[element_corner(element, 0)],
@@ -254,13 +248,14 @@ static void record_cap(search *search, vector point, double rank)
 
 static void search_cap(search *search)
 {
-    const double approach = vector_dot(search->section->plane.normal, search->z_axis);
+    const double approach = vector_dot(search->section->plane.normal, search->axes.z);
     if (approach == 0 || (approach > 0 && search->look->cull == TUMBLE_CULL_BACK))
         return;
-    const double distance = -section_height(&search->section->plane, search->origin) / approach;
+    const double distance =
+        -section_height(&search->section->plane, search->axes.origin) / approach;
     if (!(distance > 0 && distance < search->best_rank))
         return;
-    const vector point = vector_add(search->origin, vector_scale(search->z_axis, distance));
+    const vector point = vector_add(search->axes.origin, vector_scale(search->axes.z, distance));
     if (section_covers(search->section, point))
         record_cap(search, point, distance);
 }
@@ -315,8 +310,8 @@ static void list_splats(splat_list *list, const search *search, const placement 
     affine inverse;
     if (!affine_invert(&inverse, &map))
         return;
-    const vector origin = affine_point(&inverse, search->origin);
-    const vector direction = vector_normalize(affine_direction(&inverse, search->z_axis));
+    const vector origin = affine_point(&inverse, search->axes.origin);
+    const vector direction = vector_normalize(affine_direction(&inverse, search->axes.z));
     for (size_t first = 0; first < geometry->vertex_count; first += SPLAT_GROUP_SIZE) {
         const float *sphere = geometry->splats.spheres[first / SPLAT_GROUP_SIZE];
         const vector to_group = vector_subtract(vector_from_floats(sphere), origin);
@@ -326,7 +321,7 @@ static void list_splats(splat_list *list, const search *search, const placement 
             const vector center = vector_from_floats(geometry->vertices[i].position);
             const vector in_scene = affine_point(&map, center);
             const splat_contact contact = {
-                vector_dot(vector_subtract(in_scene, search->origin), search->z_axis),
+                affine_measure(&search->axes, in_scene).z,
                 alpha_along(&geometry->splats, i, vector_subtract(origin, center), direction),
                 placement};
             if (contact.distance > near * affine_largest_scale(&map) &&
@@ -363,7 +358,8 @@ static void search_splats(search *search, const pose *pose)
         contact = find_splat(search, pose, 0);
     if (!contact.placement || contact.distance >= search->best_rank)
         return;
-    const vector point = vector_add(search->origin, vector_scale(search->z_axis, contact.distance));
+    const vector point =
+        vector_add(search->axes.origin, vector_scale(search->axes.z, contact.distance));
     record_hit(search, point, contact.placement->first_part, *contact.placement->materials,
                contact.distance);
     record_corner(search, point);
@@ -384,10 +380,7 @@ bool picker_cast(const picker *picker, const tumble_ray *ray, pick_hit *hit)
     search search = {
         .look = picker->look,
         .ray = ray,
-        .origin = vector_from(ray->origin),
-        .x_axis = x_axis,
-        .y_axis = vector_cross(z_axis, x_axis),
-        .z_axis = z_axis,
+        .axes = {x_axis, vector_cross(z_axis, x_axis), z_axis, vector_from(ray->origin)},
         .section = &picker->section,
         .materials = picker->pose->scene->metadata.materials,
         .best_rank = INFINITY,
