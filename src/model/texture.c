@@ -6,6 +6,21 @@
 #include <assert.h>
 #include <string.h>
 
+texture_source *texture_source_create(const texture_source *fields, size_t size)
+{
+    texture_source *source = malloc(size + fields->input_count * sizeof(texture_source *));
+    if (!source) {
+        free(fields->bytes);
+        return NULL;
+    }
+    texture_source **inputs = (void *)((char *)memcpy(source, fields, size) + size);
+    for (size_t i = 0; i < fields->input_count; i++)
+        inputs[i] = texture_source_retain(fields->inputs[i]);
+    source->inputs = inputs;
+    source->reference_count = 1;
+    return source;
+}
+
 texture_source *texture_source_retain(texture_source *source)
 {
     if (source)
@@ -15,8 +30,12 @@ texture_source *texture_source_retain(texture_source *source)
 
 void texture_source_release(texture_source *source)
 {
-    if (source && --source->reference_count == 0)
-        source->destroy(source);
+    if (!source || --source->reference_count > 0)
+        return;
+    for (size_t i = 0; i < source->input_count; i++)
+        texture_source_release(source->inputs[i]);
+    free(source->bytes);
+    free(source);
 }
 
 static void drop_source(texture *texture)

@@ -25,9 +25,17 @@ typedef struct texture_source {
     // `pool` may be NULL.
     bool (*decode)(const struct texture_source *source, uint32_t level, bool is_color, image *image,
                    pool *pool, tumble_error *error);
-    void (*destroy)(struct texture_source *source);
+
+    // What the source owns: the sources that it is made of, any of which may be NULL, and a file.
+    struct texture_source *const *inputs;
+    size_t input_count;
+    void *bytes;
     _Atomic uint32_t reference_count;
 } texture_source;
+
+// Copies an implementation of `size` bytes to the heap. Retains the inputs, and takes over the
+// bytes even when it fails. Returns NULL when out of memory.
+texture_source *texture_source_create(const texture_source *fields, size_t size);
 
 // Both allow NULL. The last release destroys the source.
 texture_source *texture_source_retain(texture_source *source);

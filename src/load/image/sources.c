@@ -5,6 +5,8 @@
 #include "math/color.h"
 #include "math/vector.h"
 
+#define CREATE(fields) texture_source_create(&(fields).source, sizeof(fields))
+
 // An image file
 
 typedef struct file_source {
@@ -18,12 +20,6 @@ static bool decode_file(const texture_source *source, uint32_t level, bool is_co
     const image_file *file = &((const file_source *)source)->file;
     assert(file->bytes.bytes);
     return image_decode_on(pool, image, file, level, is_color, error);
-}
-
-static void destroy_file(texture_source *source)
-{
-    free((void *)((file_source *)source)->file.bytes.bytes);
-    free(source);
 }
 
 // A native level must be decoded whenever a finer level is. Each of a JPEG's takes a pass over the
@@ -47,16 +43,11 @@ static uint32_t useful_levels(const image_file *file, size_t image_count)
 
 texture_source *file_source_create(const image_file *file, uint8_t *bytes, size_t image_count)
 {
-    file_source *created = malloc(sizeof *created);
-    if (!created) {
-        free(bytes);
-        return NULL;
-    }
-    *created = (file_source){{file->width, file->height, file->may_have_alpha,
-                              useful_levels(file, image_count), decode_file, destroy_file, 1},
-                             *file};
-    created->file.bytes.bytes = bytes;
-    return &created->source;
+    file_source fields = {{file->width, file->height, file->may_have_alpha,
+                           useful_levels(file, image_count), decode_file, .bytes = bytes},
+                          *file};
+    fields.file.bytes.bytes = bytes;
+    return CREATE(fields);
 }
 
 // Pixels in memory
@@ -76,33 +67,14 @@ static bool copy_pixels(const texture_source *source, uint32_t level, bool is_co
                   image_pixel_count(image) * sizeof *image->pixels);
 }
 
-static void destroy_pixels(texture_source *source)
-{
-    free(source);
-}
-
 texture_source *pixel_source_create(image pixels)
 {
-    pixel_source *created = malloc(sizeof *created);
-    if (created)
-        *created = (pixel_source){
-            {pixels.width, pixels.height, true, 1, copy_pixels, destroy_pixels, 1}, pixels.pixels};
-    return (texture_source *)created;
+    const pixel_source fields = {{pixels.width, pixels.height, true, 1, .decode = copy_pixels},
+                                 pixels.pixels};
+    return CREATE(fields);
 }
 
-// Another source with its channels moved, or a bump map that may hold normals
-
-typedef struct derived_source {
-    texture_source source;
-    texture_source *original;
-    swizzle swizzle;
-} derived_source;
-
-static void destroy_derived(texture_source *source)
-{
-    texture_source_release(((derived_source *)source)->original);
-    free(source);
-}
+// A bump map that may hold normals
 
 // Normals have unit length, point out of the surface, and lean no way on the whole.
 static bool is_normal_map(const image *image)
@@ -129,7 +101,7 @@ static bool is_normal_map(const image *image)
 static bool decode_normals(const texture_source *source, uint32_t level, bool is_color,
                            image *image, pool *pool, tumble_error *error)
 {
-    const texture_source *candidate = ((const derived_source *)source)->original;
+    const texture_source *candidate = source->inputs[0];
     if (!candidate->decode(candidate, level, is_color, image, pool, error))
         return false;
     if (is_normal_map(image))
@@ -142,21 +114,24 @@ static bool decode_normals(const texture_source *source, uint32_t level, bool is
 // Only level 0 is native, so that the guess does not depend on the view.
 texture_source *normal_source_create(texture_source *candidate)
 {
-    derived_source *created = malloc(sizeof *created);
-    if (created)
-        *created = (derived_source){
-            {candidate->width, candidate->height, false, 1, decode_normals, destroy_derived, 1},
-            .original = texture_source_retain(candidate)};
-    return (texture_source *)created;
+    const texture_source fields = {candidate->width, candidate->height, false,           1,
+                                   decode_normals,   &candidate,        .input_count = 1};
+    return texture_source_create(&fields, sizeof fields);
 }
+
+// Another source with its channels moved
+
+typedef struct swizzled_source {
+    texture_source source;
+    swizzle swizzle;
+} swizzled_source;
 
 static bool decode_swizzled(const texture_source *source, uint32_t level, bool is_color,
                             image *image, pool *pool, tumble_error *error)
 {
-    const derived_source *own = (const derived_source *)source;
-    if (!own->original->decode(own->original, level, is_color, image, pool, error))
+    if (!source->inputs[0]->decode(source->inputs[0], level, is_color, image, pool, error))
         return false;
-    const swizzle *swizzle = &own->swizzle;
+    const swizzle *swizzle = &((const swizzled_source *)source)->swizzle;
     uint8_t levels[3][256], shifts[3];
     for (size_t i = 0; i < 3; i++) {
         assert(swizzle->channels[i] < 4);
@@ -175,20 +150,16 @@ static bool decode_swizzled(const texture_source *source, uint32_t level, bool i
 
 texture_source *swizzled_source_create(texture_source *whole, swizzle swizzle)
 {
-    derived_source *created = malloc(sizeof *created);
-    if (created)
-        *created = (derived_source){{whole->width, whole->height, false, whole->native_levels,
-                                     decode_swizzled, destroy_derived, 1},
-                                    texture_source_retain(whole),
+    const swizzled_source fields = {{whole->width, whole->height, false, whole->native_levels,
+                                     decode_swizzled, &whole, .input_count = 1},
                                     swizzle};
-    return (texture_source *)created;
+    return CREATE(fields);
 }
 
 // An atlas of UDIM tiles
 
 typedef struct atlas_source {
-    texture_source source;
-    texture_source *tiles[UDIM_TILE_COUNT];
+    texture_source source; // Its inputs are the tiles.
     uint32_t grid[2], filler;
 } atlas_source;
 
@@ -217,7 +188,7 @@ static bool decode_atlas(const texture_source *source, uint32_t level, bool is_c
     const uint32_t width = image->width / atlas->grid[0], height = image->height / atlas->grid[1];
     for (size_t i = 0; i < (size_t)atlas->grid[0] * atlas->grid[1]; i++) {
         const size_t column = i % atlas->grid[0], row = i / atlas->grid[0];
-        const texture_source *found = atlas->tiles[row * UDIM_COLUMNS + column];
+        const texture_source *found = source->inputs[row * UDIM_COLUMNS + column];
         uint32_t filler = atlas->filler;
         struct image tile = {&filler, 1, 1};
         if (found && !decode_tile(&tile, found, width, height, is_color, error)) {
@@ -239,28 +210,17 @@ static bool decode_atlas(const texture_source *source, uint32_t level, bool is_c
     return true;
 }
 
-static void destroy_atlas(texture_source *source)
-{
-    for (size_t i = 0; i < UDIM_TILE_COUNT; i++)
-        texture_source_release(((atlas_source *)source)->tiles[i]);
-    free(source);
-}
-
 texture_source *atlas_source_create(texture_source *const tiles[UDIM_TILE_COUNT], uint32_t filler,
                                     uint32_t grid[2])
 {
     // Small tiles are enlarged, so that filtering mixes neighbours only close to their border.
     enum { MIN_TILE_SIZE = 256, OVERVIEW_TEXELS = 2048 * 2048 };
-    atlas_source *atlas = memory_zeroed(1, sizeof *atlas);
-    if (!atlas)
-        return NULL;
     uint32_t width = MIN_TILE_SIZE, height = MIN_TILE_SIZE;
     bool may_have_alpha = false;
     grid[0] = grid[1] = 1;
     for (uint32_t i = 0; i < UDIM_TILE_COUNT; i++) {
         if (!tiles[i])
             continue;
-        atlas->tiles[i] = texture_source_retain(tiles[i]);
         grid[0] = MAX(grid[0], i % UDIM_COLUMNS + 1);
         grid[1] = MAX(grid[1], i / UDIM_COLUMNS + 1);
         width = MAX(width, tiles[i]->width);
@@ -276,16 +236,15 @@ texture_source *atlas_source_create(texture_source *const tiles[UDIM_TILE_COUNT]
     while ((width | height) % (2u << overview) == 0 &&
            grid[0] * width * grid[1] * height >> 2 * overview > OVERVIEW_TEXELS)
         overview++;
-    atlas->source = (texture_source){grid[0] * width,
-                                     grid[1] * height,
-                                     may_have_alpha,
-                                     1 | 1u << overview,
-                                     decode_atlas,
-                                     destroy_atlas,
-                                     1};
-    memcpy(atlas->grid, grid, sizeof atlas->grid);
-    atlas->filler = filler;
-    return &atlas->source;
+    const texture_source source = {grid[0] * width,
+                                   grid[1] * height,
+                                   may_have_alpha,
+                                   1 | 1u << overview,
+                                   decode_atlas,
+                                   tiles,
+                                   .input_count = UDIM_TILE_COUNT};
+    const atlas_source fields = {source, {grid[0], grid[1]}, filler};
+    return CREATE(fields);
 }
 
 // A colour image with a mask
@@ -378,26 +337,15 @@ static bool decode_masked(const texture_source *source, uint32_t level, bool is_
     return is_decoded;
 }
 
-static void destroy_masked(texture_source *source)
-{
-    texture_source_release(((masked_source *)source)->color.source);
-    texture_source_release(((masked_source *)source)->mask.source);
-    free(source);
-}
-
 texture_source *masked_source_create(image_layer color, image_layer mask, uint32_t plain_color)
 {
     assert(mask.source);
-    masked_source *created = malloc(sizeof *created);
-    if (!created)
-        return NULL;
-    texture_source_retain(color.source);
-    texture_source_retain(mask.source);
-    *created = (masked_source){{MAX(layer_size(&color, 0), layer_size(&mask, 0)),
-                                MAX(layer_size(&color, 1), layer_size(&mask, 1)), true, 1,
-                                decode_masked, destroy_masked, 1},
-                               color,
-                               mask,
-                               plain_color};
-    return &created->source;
+    const uint32_t width = MAX(layer_size(&color, 0), layer_size(&mask, 0)),
+                   height = MAX(layer_size(&color, 1), layer_size(&mask, 1));
+    texture_source *const inputs[] = {color.source, mask.source};
+    const masked_source fields = {{width, height, true, 1, decode_masked, inputs, .input_count = 2},
+                                  color,
+                                  mask,
+                                  plain_color};
+    return CREATE(fields);
 }

@@ -17,12 +17,6 @@ enum {
 
 #define NO_IMAGE NO_VALUE
 
-// Why an image or a texture cannot be used. The words read on from the image's name.
-typedef struct fault {
-    tumble_status status;
-    char *words;
-} fault;
-
 // A file, an embedded image, or a set of UDIM tiles.
 typedef struct named_image {
     const texture_request *request; // The first that names the image.
@@ -31,7 +25,7 @@ typedef struct named_image {
     uint32_t grid[2];               // The columns and rows of tiles; 1 for any other image.
     texture_source *source;         // NULL if the image cannot be used.
     bool is_grey;
-    fault fault;
+    tumble_error fault; // Why the image cannot be used. The words read on from the image's name.
 } named_image;
 
 typedef struct planned_texture {
@@ -43,7 +37,7 @@ typedef struct planned_texture {
     bool is_masked;
     bool is_borrowed; // Some of its pixels last only as long as the load.
     texture *texture;
-    fault fault;
+    tumble_error fault;
 } planned_texture;
 
 typedef struct loader {
@@ -178,21 +172,16 @@ static uint32_t find_image(loader *loader, const texture_request *request)
 
 // Opening the images
 
-static void set_fault(fault *fault, const tumble_error *error)
-{
-    fault->words = strdup(error->message);
-    fault->status = fault->words ? error->status : TUMBLE_ERROR_MEMORY;
-}
-
 // Makes a warning of the fault, if there is one. Only want of memory is an error.
-static bool report_fault(const loader *loader, const fault *fault, const texture_request *request)
+static bool report_fault(const loader *loader, const tumble_error *fault,
+                         const texture_request *request)
 {
     if (fault->status == TUMBLE_ERROR_MEMORY)
         return reader_fail(loader->reader, TUMBLE_ERROR_MEMORY,
                            "out of memory for texture '%.300s'", request->name);
     if (fault->status != TUMBLE_OK)
         reader_warn(loader->reader, TUMBLE_WARNING_UNREADABLE_FILE, request->named_in,
-                    request->line, "texture '%.300s' %s; %s", request->name, fault->words,
+                    request->line, "texture '%.300s' %s; %s", request->name, fault->message,
                     fallback_of(request->role));
     return true;
 }
@@ -261,7 +250,7 @@ static void open_job(void *context, uint32_t job, uint32_t worker)
     named_image *named = &loader->images.items[job];
     tumble_error error;
     if (!named->tiles && !open_image(loader, named, &error))
-        set_fault(&named->fault, &error);
+        named->fault = error;
     count_done(loader, worker, 0, loader->images.count);
 }
 
@@ -480,7 +469,7 @@ static void make_job(void *context, uint32_t job, uint32_t worker)
     planned_texture *plan = &loader->plans.items[job];
     tumble_error error = {0};
     if (!make_texture(loader, plan, &error)) {
-        set_fault(&plan->fault, &error);
+        plan->fault = error;
         texture_destroy(plan->texture);
         plan->texture = NULL;
     }
@@ -543,14 +532,11 @@ static bool make_textures(loader *loader)
 
 static void loader_free(loader *loader)
 {
-    for (size_t i = 0; i < loader->images.count; i++) {
+    for (size_t i = 0; i < loader->images.count; i++)
         texture_source_release(loader->images.items[i].source);
-        free(loader->images.items[i].fault.words);
-    }
     for (size_t i = 0; i < loader->plans.count; i++) {
         texture_source_release(loader->plans.items[i].source);
         texture_destroy(loader->plans.items[i].texture);
-        free(loader->plans.items[i].fault.words);
     }
 }
 
