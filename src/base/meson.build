@@ -3,7 +3,6 @@ library_sources += files(
   'error.c',
   'key_table.c',
   'list.c',
-  'name_table.c',
   'sort.c',
   'string_list.c',
   'text.c',

@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "base/name_table.h"
+#include "base/string_list.h"
 #include "cli/walk.h"
 #include "os/thread.h"
 #include "write/formats.h"

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/name_table.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "load/formats.h"

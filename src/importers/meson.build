@@ -61,8 +61,9 @@ endif
 host_library = static_library(
   'tumble-importer',
   files(
+    '../base/arena.c',
+    '../base/key_table.c',
     '../base/list.c',
-    '../base/name_table.c',
     '../base/string_list.c',
     '../base/text.c',
     'glb.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/name_table.h"
+#include "base/string_list.h"
 #include "options/arguments.h"
 #include "overlay/overlay.h"
 #include "viewer/gallery/listing.h"

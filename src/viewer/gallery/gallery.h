@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/name_table.h"
+#include "base/string_list.h"
 #include "os/path.h"
 #include "viewer/gallery/listing.h"
 #include "viewer/gallery/thumbnails.h"
