@@ -23,3 +23,12 @@ bool error_out_of_memory(tumble_error *error)
 {
     return error_set(error, TUMBLE_ERROR_MEMORY, "out of memory");
 }
+
+tumble_status error_refuse(tumble_error *error, const char *fault)
+{
+    if (fault)
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s", fault);
+    else
+        error_out_of_memory(error);
+    return fault ? TUMBLE_ERROR_ARGUMENT : TUMBLE_ERROR_MEMORY;
+}

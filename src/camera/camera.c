@@ -367,10 +367,8 @@ static void place(tumble_camera *camera, const affine *world_to_camera, tumble_b
 tumble_status tumble_camera_set_pinhole(tumble_camera *camera, const tumble_pinhole *pinhole,
                                         const tumble_model *model, tumble_error *error)
 {
-    if (!camera || !pinhole || !model) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the camera, pinhole or model is NULL");
-        return TUMBLE_ERROR_ARGUMENT;
-    }
+    if (!camera || !pinhole || !model)
+        return error_refuse(error, "the camera, pinhole or model is NULL");
     if (!camera_check_pinhole(pinhole, error))
         return TUMBLE_ERROR_ARGUMENT;
     const double(*k)[3] = pinhole->k, width = pinhole->width, height = pinhole->height;

@@ -88,7 +88,7 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
     pool *pool = pool_create(chosen.threads);
     const bool is_done =
         pool && pose_flatten(mesh, &model->pose) &&
-        topology_examine(topology, mesh, tolerance, pool) &&
+        topology_examine(topology, &inspection->arena, mesh, tolerance, pool) &&
         shells_measure(&inspection->shells, &inspection->arena, mesh, topology) &&
         intersections_find(&inspection->intersections, &inspection->arena, mesh, topology,
                            &inspection->shells, fmax(tolerance, CROSSING_DEPTH * diagonal), pool) &&
@@ -105,7 +105,6 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
 void inspection_free(inspection *inspection)
 {
     mesh_free(&inspection->mesh);
-    topology_free(&inspection->topology);
     arena_free(&inspection->arena);
     *inspection = (struct inspection){0};
 }
@@ -213,16 +212,13 @@ static tumble_status check(const tumble_model *model, const tumble_check_options
                            tumble_check_report *report, tumble_attribute **defects,
                            tumble_error *error)
 {
-    if (!model || !report || !check_options_are_valid(options)) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT,
-                  "the model or the report is NULL, or a limit is out of range");
-        return TUMBLE_ERROR_ARGUMENT;
-    }
+    if (!model || !report || !check_options_are_valid(options))
+        return error_refuse(error, "the model or the report is NULL, or a limit is out of range");
     SCOPED(inspection_free) inspection inspection;
     const bool is_done = inspection_run(&inspection, model, options) &&
                          (!defects || (*defects = inspection_map(&inspection, model)));
     *report = inspection.report;
-    return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
+    return is_done ? TUMBLE_OK : error_refuse(error, NULL);
 }
 
 tumble_status tumble_model_check(const tumble_model *model, const tumble_check_options *options,

@@ -9,9 +9,9 @@
 // A model's defects, and where they are.
 typedef struct inspection {
     tumble_check_report report;
-    mesh mesh; // Every instance, in the scene's coordinates. All that follows refers to this.
-    topology topology;
+    mesh mesh;   // Every instance, in the scene's coordinates. All that follows refers to this.
     arena arena; // Owns the arrays of all that follows.
+    topology topology;
     shells shells;
     intersections intersections;
     bool *overhangs; // For each triangle, or NULL when they were not looked for.

@@ -331,10 +331,8 @@ static tumble_status compare(const tumble_model *model, const tumble_model *refe
 {
     tumble_error own;
     error = error ? error : &own;
-    if (!model || !reference || !deviation) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "a model or the deviation is NULL");
-        return TUMBLE_ERROR_ARGUMENT;
-    }
+    if (!model || !reference || !deviation)
+        return error_refuse(error, "a model or the deviation is NULL");
     comparison result;
     if (!comparison_run(&result, model, reference, options,
                         removed ? MAPS_OF_BOTH

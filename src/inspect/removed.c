@@ -92,11 +92,9 @@ tumble_status tumble_render_removed(tumble_renderer *renderer, const tumble_mode
 {
     tumble_error own;
     error = error ? error : &own;
-    if (!model || !reference || !camera || !look || !image || !image->pixels || !image->depth) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT,
-                  "an argument is NULL, or the image lacks its pixels or its depth");
-        return error->status;
-    }
+    if (!model || !reference || !camera || !look || !image || !image->pixels || !image->depth)
+        return error_refuse(error,
+                            "an argument is NULL, or the image lacks its pixels or its depth");
     if (!image_check(image, error))
         return error->status;
     if (!look->attribute)
@@ -104,10 +102,8 @@ tumble_status tumble_render_removed(tumble_renderer *renderer, const tumble_mode
     const size_t count = (size_t)image->width * image->height;
     SCOPED_FREE uint32_t *pixels = memory_allocate(count, sizeof *pixels);
     SCOPED_FREE float *depth = memory_allocate(count, sizeof *depth);
-    if (!pixels || !depth) {
-        error_out_of_memory(error);
-        return error->status;
-    }
+    if (!pixels || !depth)
+        return error_refuse(error, NULL);
     const tumble_image veil = {pixels, depth, image->width, .height = image->height};
     const affine conversion = comparison_conversion(model, reference);
     if (render_reference(renderer, reference, &conversion, *camera, look, &veil) != TUMBLE_OK) {

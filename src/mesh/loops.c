@@ -1,7 +1,8 @@
 // A depth-first walk. A step that returns to the path closes a loop, and a dead end is dropped.
 #include "mesh/loops.h"
 
-#include "base/hash.h"
+#include "base/arena.h"
+#include "mesh/weld.h"
 
 #define NONE UINT32_MAX
 
@@ -18,36 +19,6 @@ typedef struct graph {
     uint32_t *path;          // The end by which each step left its node.
     uint32_t *fates;
 } graph;
-
-static uint32_t position_hash(vector position)
-{
-    // Adding zero makes -0 into 0.
-    const double coordinates[3] = {position.x + 0.0, position.y + 0.0, position.z + 0.0};
-    uint64_t words[3];
-    memcpy(words, coordinates, sizeof words);
-    return (uint32_t)(hash_coordinates(words) >> 32);
-}
-
-static vector end_point(const graph *graph, uint32_t end)
-{
-    return graph->segments[end / 2].ends[end % 2];
-}
-
-static void join_ends(graph *graph, uint32_t end_count, uint32_t *table, uint32_t table_size)
-{
-    for (uint32_t end = 0; end < end_count; end++) {
-        const vector point = end_point(graph, end);
-        uint32_t slot = position_hash(point) % table_size;
-        while (table[slot] != NONE && !vector_equal(end_point(graph, table[slot]), point))
-            slot = slot + 1 < table_size ? slot + 1 : 0;
-        if (table[slot] == NONE)
-            table[slot] = end;
-        graph->node_of_end[end] = table[slot];
-        uint32_t *list = &graph->first_end[2 * table[slot] + end % 2];
-        graph->next_end[end] = *list;
-        *list = end;
-    }
-}
 
 static uint32_t first_unseen(const graph *graph, uint32_t *list)
 {
@@ -128,25 +99,34 @@ static size_t gather_kept(const graph *graph, size_t count)
     return kept_count;
 }
 
-bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scratch)
+bool loops_keep_closed(loop_segment *segments, size_t *count)
 {
     if (*count > UINT32_MAX / 4)
         return false;
-    const size_t end_count = 2 * *count, table_size = 2 * end_count, word_count = 9 * end_count;
-    if (!LIST_RESERVE(*scratch, word_count))
+    const size_t end_count = 2 * *count;
+    SCOPED_FREE vector *ends = memory_allocate(end_count, sizeof *ends);
+    for (size_t end = 0; ends && end < end_count; end++)
+        ends[end] = segments[end / 2].ends[end % 2];
+    SCOPED_FREE uint32_t *nodes =
+        ends ? weld_doubles((const double *)ends, 3, (uint32_t)end_count, NULL) : NULL;
+    SCOPED_FREE uint32_t *words = memory_allocate(end_count, sizeof(uint32_t[6]));
+    if (!nodes || !words)
         return false;
-    uint32_t *words = scratch->items;
-    memset(words, 0xff, word_count * sizeof *words);
-    graph graph = {
+    memset(words, 0xff, end_count * sizeof(uint32_t[6]));
+    const graph graph = {
         .segments = segments,
-        .node_of_end = words,
-        .next_end = words + end_count,
-        .depth_of_node = words + 2 * end_count,
-        .path = words + 3 * end_count,
-        .fates = memset(words + 4 * end_count, UNSEEN, *count * sizeof *words),
-        .first_end = words + 5 * end_count,
+        .node_of_end = nodes,
+        .next_end = words,
+        .depth_of_node = words + end_count,
+        .path = words + 2 * end_count,
+        .fates = memset(words + 3 * end_count, UNSEEN, *count * sizeof *words),
+        .first_end = words + 4 * end_count,
     };
-    join_ends(&graph, (uint32_t)end_count, words + 7 * end_count, (uint32_t)table_size);
+    for (uint32_t end = 0; end < end_count; end++) {
+        uint32_t *list = &graph.first_end[2 * nodes[end] + end % 2];
+        graph.next_end[end] = *list;
+        *list = end;
+    }
     for (size_t i = 0; i < *count; i++)
         if (graph.fates[i] == UNSEEN)
             walk_from(&graph, graph.node_of_end[2 * i]);

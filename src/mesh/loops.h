@@ -9,9 +9,6 @@ typedef struct loop_segment {
     uint64_t tag; // The caller's own.
 } loop_segment;
 
-// Working memory, which is reused from call to call.
-typedef LIST_OF(uint32_t) loop_scratch;
-
 // Removes the segments that are in no loop, and turns those that run against most of their loop.
 // Segments join where their ends are equal. Returns false when out of memory.
-bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scratch);
+bool loops_keep_closed(loop_segment *segments, size_t *count);

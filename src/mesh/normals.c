@@ -490,49 +490,45 @@ static bool add_normal_indices(mesh *mesh)
     return true;
 }
 
-static bool generate(smoothing *smoothing, pool *pool)
+// Lists the corners at each vertex, and gives them their normals or their places in the blocks.
+static bool smooth_vertices(smoothing *smoothing, pool *pool)
 {
     mesh *mesh = smoothing->mesh;
-    smoothing->corners.heads = memory_allocate(mesh->position_count, sizeof(corner_head));
-    if (!smoothing->corners.heads || (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
+    SCOPED_FREE corner_head *heads = memory_allocate(mesh->position_count, sizeof *heads);
+    if (!heads || (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
         !resize_normals(mesh, (size_t)mesh->normal_count + mesh->position_count))
         return false;
     smoothing->first_extra = mesh->normal_count;
-    smoothing->corners.links = smoothing->triangles->normals;
+    smoothing->corners = (corner_lists){mesh, smoothing->triangles->normals, .heads = heads};
 
     corner_lists_link(&smoothing->corners, smoothing->first_normal == 0);
     if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
         return false;
-    if (!smoothing->groups)
-        smoothing->crease_cosine =
-            facets_look_scanned(&smoothing->corners) ? SCAN_CREASE : DESIGN_CREASE;
+    smoothing->crease_cosine = smoothing->groups                          ? GROUP_CREASE
+                               : facets_look_scanned(&smoothing->corners) ? SCAN_CREASE
+                                                                          : DESIGN_CREASE;
     pool_run_ranges(pool, mesh->position_count, JOB_SIZE, smooth_block, smoothing);
-    free(smoothing->corners.heads);
-    smoothing->corners.heads = NULL;
-    return append_extra_normals(smoothing, pool);
+    return true;
 }
 
 bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
 {
     if (!lacks_normals(mesh))
         return true;
-    smoothing smoothing = {
-        .mesh = mesh,
-        .triangles = &mesh->elements[TRIANGLES],
-        .groups = groups,
-        .corners.mesh = mesh,
-        .block_count = job_count_for(mesh->position_count, JOB_SIZE),
-        .first_normal = mesh->normal_count,
-        .crease_cosine = GROUP_CREASE,
-    };
-    smoothing.blocks = memory_zeroed(smoothing.block_count, sizeof(block));
-    if (!smoothing.blocks)
+    const uint32_t block_count = job_count_for(mesh->position_count, JOB_SIZE);
+    SCOPED_FREE block *blocks = memory_zeroed(block_count, sizeof *blocks);
+    if (!blocks)
         return false;
-    const bool is_done = generate(&smoothing, pool);
-    for (uint32_t i = 0; i < smoothing.block_count; i++)
-        free(smoothing.blocks[i].extra_normals.items);
-    free(smoothing.blocks);
-    free(smoothing.corners.heads);
+    smoothing smoothing = {mesh,
+                           &mesh->elements[TRIANGLES],
+                           groups,
+                           .blocks = blocks,
+                           .block_count = block_count,
+                           .first_normal = mesh->normal_count};
+    const bool is_done =
+        smooth_vertices(&smoothing, pool) && append_extra_normals(&smoothing, pool);
+    for (uint32_t i = 0; i < block_count; i++)
+        free(blocks[i].extra_normals.items);
     free(smoothing.corners.vertices);
     return is_done;
 }

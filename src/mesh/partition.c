@@ -3,7 +3,6 @@
 // Construction on GPUs" (2009).
 #include "mesh/partition.h"
 
-#include "base/list.h"
 #include "base/sort.h"
 #include "math/bounds.h"
 #include "os/memory.h"
@@ -11,6 +10,9 @@
 enum { AXIS_BITS = 10, JOB_SIZE = 1 << 15 };
 
 enum { REGRIDS = 6 }; // Each grid adds ten bits, so these pass a double's precision.
+
+// Stands for a count of grids while the items' keys are their classes, which no piece may mix.
+#define BY_CLASS UINT32_MAX
 
 // Past this many, sorting trades a little time for memory. Sorting is a cloud's peak of memory.
 enum { MANY_ELEMENTS = 1 << 23, MANY_POINTS = 1 << 20 };
@@ -26,7 +28,6 @@ typedef struct partitioner {
     keyed_index *items, *spare;
     size_t spare_count;
     partition *result;
-    size_t node_capacity;
 } partitioner;
 
 // A run of items that is being given its keys.
@@ -138,15 +139,6 @@ static bool sort_through_space(const partitioner *partitioner, size_t first, siz
                          partitioner->spare_count, partitioner->pool);
 }
 
-static bool add_node(partitioner *partitioner, size_t begin, size_t end)
-{
-    partition *result = partitioner->result;
-    if (!ITEMS_RESERVE(result->nodes, partitioner->node_capacity, result->node_count + 1))
-        return false;
-    result->nodes[result->node_count++] = (partition_node){(uint32_t)begin, (uint32_t)end, 1};
-    return true;
-}
-
 // The place after `low`, and up to `high`, where the keys pass the octree's coarsest wall.
 static size_t find_wall(const keyed_index *items, size_t low, size_t high)
 {
@@ -168,13 +160,16 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
 {
     const keyed_index *items = partitioner->items;
     const size_t count = end - begin, piece_size = partitioner->piece_size;
+    if (regrids == BY_CLASS && items[begin].key == items[end - 1].key)
+        regrids = REGRIDS + 1;
+    const bool is_one_class = regrids != BY_CLASS;
 
     partition *result = partitioner->result;
-    const size_t node = result->node_count;
+    const size_t node = result->nodes.count;
     const uint32_t first_piece = result->piece_count;
-    if (!add_node(partitioner, begin, end))
+    if (!LIST_ADD(result->nodes, (partition_node){(uint32_t)begin, (uint32_t)end, 1}))
         return false;
-    if (count <= piece_size) {
+    if (is_one_class && count <= piece_size) {
         result->piece_count++;
         return true;
     }
@@ -185,28 +180,13 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
         regrids = items[begin].key == items[end - 1].key ? 0 : regrids - 1;
     }
     // What fits in two pieces is not made three, even at a lesser wall.
-    const size_t wall = count <= 2 * piece_size
+    const size_t wall = is_one_class && count <= 2 * piece_size
                             ? find_wall(items, end - piece_size - 1, begin + piece_size)
                             : find_wall(items, begin, end - 1);
     const bool is_cut = cut_into_pieces(partitioner, begin, wall, regrids) &&
                         cut_into_pieces(partitioner, wall, end, regrids);
-    result->nodes[node].piece_count = result->piece_count - first_piece;
+    result->nodes.items[node].piece_count = result->piece_count - first_piece;
     return is_cut;
-}
-
-// The items' keys are their classes, in order. Each class is cut into pieces by itself.
-static bool cut_classes_apart(partitioner *partitioner, size_t begin, size_t end)
-{
-    if (partitioner->items[begin].key == partitioner->items[end - 1].key)
-        return cut_into_pieces(partitioner, begin, end, REGRIDS + 1);
-    partition *result = partitioner->result;
-    const size_t node = result->node_count, wall = find_wall(partitioner->items, begin, end - 1);
-    const uint32_t first_piece = result->piece_count;
-    if (!add_node(partitioner, begin, end) || !cut_classes_apart(partitioner, begin, wall) ||
-        !cut_classes_apart(partitioner, wall, end))
-        return false;
-    result->nodes[node].piece_count = result->piece_count - first_piece;
-    return true;
 }
 
 static bool sort_and_cut(partitioner *partitioner)
@@ -226,7 +206,7 @@ static bool sort_and_cut(partitioner *partitioner)
     }
     return sort_in_place(partitioner->items, count, partitioner->spare, partitioner->spare_count,
                          partitioner->pool) &&
-           cut_classes_apart(partitioner, 0, count);
+           cut_into_pieces(partitioner, 0, count, BY_CLASS);
 }
 
 static bool partition_all(partitioner partitioner)
@@ -272,6 +252,6 @@ bool partition_points(partition *result, const float *points, uint32_t count, ui
 void partition_free(partition *partition)
 {
     free(partition->order);
-    free(partition->nodes);
+    free(partition->nodes.items);
     *partition = (struct partition){0};
 }

@@ -1,6 +1,7 @@
 // Cuts a mesh's elements into small pieces that are compact in space.
 #pragma once
 
+#include "base/list.h"
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
@@ -10,9 +11,8 @@ typedef struct partition_node {
 } partition_node;
 
 typedef struct partition {
-    uint32_t *order;       // The elements' numbers, piece after piece.
-    partition_node *nodes; // The tree of cuts, in depth-first order.
-    size_t node_count;
+    uint32_t *order;               // The elements' numbers, piece after piece.
+    LIST_OF(partition_node) nodes; // The tree of cuts, in depth-first order.
     uint32_t piece_count;
 } partition;
 

@@ -3,8 +3,8 @@
 // that an index leaves spare hold part of the hash, which saves fetching most other positions.
 #include "mesh/weld.h"
 
+#include "base/arena.h"
 #include "base/hash.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -17,7 +17,6 @@ enum { JOB_SIZE = 1 << 15, BATCH_SIZE = 64 };
 typedef struct welding {
     const void *positions;
     size_t stride;
-    uint32_t count;
     _Atomic uint32_t *slots;
     uint32_t slot_count, index_mask;
     uint32_t *results; // Each position's slot, and in the end what that slot holds.
@@ -120,34 +119,31 @@ static void read_slots(void *context, job_range range)
             welding.index_mask;
 }
 
-static uint32_t *weld(welding welding, range_job *insert_job, pool *pool)
+static uint32_t *weld(const void *positions, size_t stride, uint32_t count, range_job *insert_job,
+                      pool *pool)
 {
-    const uint64_t roomy = (uint64_t)welding.count * 3 / 2 + 1;
-    welding.slot_count = roomy < UINT32_MAX ? (uint32_t)roomy : UINT32_MAX;
-    welding.index_mask = UINT32_MAX >> __builtin_clz(welding.count | 1);
-    welding.slots = memory_allocate(welding.slot_count, sizeof *welding.slots);
-    welding.results = welding.slots ? memory_allocate(welding.count, sizeof(uint32_t)) : NULL;
-    if (welding.results) {
-        pool_run_ranges(pool, welding.slot_count, JOB_SIZE, clear_slots, &welding);
-        pool_run_ranges(pool, welding.count, JOB_SIZE, insert_job, &welding);
-        pool_run_ranges(pool, welding.count, JOB_SIZE, read_slots, &welding);
-    }
-    free((void *)welding.slots);
-    return welding.results;
+    assert(stride >= 3);
+    const uint32_t slot_count = (uint32_t)MIN((uint64_t)count * 3 / 2 + 1, UINT32_MAX);
+    SCOPED_FREE _Atomic uint32_t *slots = memory_allocate(slot_count, sizeof *slots);
+    uint32_t *results = slots ? memory_allocate(count, sizeof *results) : NULL;
+    if (!results)
+        return NULL;
+    welding welding = {positions, stride, slots, slot_count, UINT32_MAX >> __builtin_clz(count | 1),
+                       results};
+    pool_run_ranges(pool, slot_count, JOB_SIZE, clear_slots, &welding);
+    pool_run_ranges(pool, count, JOB_SIZE, insert_job, &welding);
+    pool_run_ranges(pool, count, JOB_SIZE, read_slots, &welding);
+    return results;
 }
 
 uint32_t *weld_floats(const float *positions, size_t stride, uint32_t count, pool *pool)
 {
-    assert(stride >= 3);
-    return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_floats,
-                pool);
+    return weld(positions, stride, count, insert_floats, pool);
 }
 
 uint32_t *weld_doubles(const double *positions, size_t stride, uint32_t count, pool *pool)
 {
-    assert(stride >= 3);
-    return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_doubles,
-                pool);
+    return weld(positions, stride, count, insert_doubles, pool);
 }
 
 uint32_t weld_renumber(uint32_t *firsts, uint32_t count)

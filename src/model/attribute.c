@@ -6,9 +6,9 @@ static size_t count_values(const pose *pose, const placement *placement, attribu
 {
     if (placement_is_ghost(pose, placement))
         return 0;
-    return attribute_is_of_faces(name) ? geometry_count_elements(placement->geometry)
-                                       : (size_t)placement->geometry->vertex_count +
-                                             placement->geometry->element_counts[TRIANGLES];
+    return name == ATTRIBUTE_DEFECT ? geometry_count_elements(placement->geometry)
+                                    : (size_t)placement->geometry->vertex_count +
+                                          placement->geometry->element_counts[TRIANGLES];
 }
 
 tumble_attribute *attribute_create(const pose *pose, const geometry_storage *geometries,

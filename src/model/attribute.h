@@ -57,11 +57,6 @@ struct tumble_attribute {
     deviation_field field; // Of a deviation.
 };
 
-static inline bool attribute_is_of_faces(attribute_name name)
-{
-    return name == ATTRIBUTE_DEFECT;
-}
-
 // The values start at zero. Returns NULL when out of memory.
 tumble_attribute *attribute_create(const pose *pose, const geometry_storage *geometries,
                                    attribute_name name);

@@ -67,11 +67,8 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
         made->error = fmaxf(made->error, children[i].error);
         made->variance = fmaxf(made->variance, children[i].variance);
     }
-    simplify_scratch **scratch = &builder->scratches[worker];
-    if (!*scratch)
-        *scratch = simplify_scratch_create();
     SCOPED(mesh_free) mesh mesh = {0};
-    if (!*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
+    if (!simplify_patch(&builder->scratches[worker], made, children, &mesh) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, NULL))
         builder->is_out_of_memory = true;
     // Voxels are in even rows, so their points close a surface with less overlap than a scan's.

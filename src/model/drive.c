@@ -23,7 +23,9 @@ void material_set_color(material *material, const double values[5])
     material->opacity = material->opacity < cutoff ? 0 : 1;
 }
 
-void pbr_set_volume(pbr *pbr, const double values[5])
+// The values are the colour of white light that has gone some distance, that distance or 0 for no
+// absorption, and the thickness.
+static void pbr_set_volume(pbr *pbr, const double values[5])
 {
     pbr->thickness = within(values[4], 0, 1e15);
     const double lengths = values[3] > 0 ? fmin(pbr->thickness / values[3], MAX_FACTOR) : 0;
@@ -32,7 +34,8 @@ void pbr_set_volume(pbr *pbr, const double values[5])
             within(-log((double)within(values[i], 1e-9, 1)) * lengths, 0, MAX_FACTOR);
 }
 
-void pbr_set_reflectance(pbr *pbr, const double values[4])
+// The values are a tint and the index of refraction.
+static void pbr_set_reflectance(pbr *pbr, const double values[4])
 {
     const double ior = within(values[3], 0, MAX_FACTOR);
     pbr->ior = (float)fmax(ior, 1);

@@ -11,13 +11,6 @@
 // that alpha times the colour map's. A material with `alpha_blend` takes no notice of the cutoff.
 void material_set_color(material *material, const double values[5]);
 
-// Sets the thickness and the absorption from the colour of white light that has gone some distance,
-// that distance or 0 for no absorption, and the thickness.
-void pbr_set_volume(pbr *pbr, const double values[5]);
-
-// Sets the reflectance and the index of refraction from a tint and that index.
-void pbr_set_reflectance(pbr *pbr, const double values[4]);
-
 // Places a map by glTF's KHR_texture_transform: the offset, the scale and the angle in radians.
 void texture_map_place(texture_map *map, const double values[5]);
 

@@ -316,8 +316,8 @@ static bool list_clusters(builder *builder)
         const uint32_t remaining = storage->view.cluster_count - listed;
         if (partition->piece_count > 0 && partition->piece_count < remaining)
             *node++ = (bvh_node){.first_cluster = listed, .cluster_count = remaining};
-        for (size_t k = 0; k < partition->node_count; k++)
-            add_node(builder, kinds[i], &partition->nodes[k], node++, &listed);
+        for (size_t k = 0; k < partition->nodes.count; k++)
+            add_node(builder, kinds[i], &partition->nodes.items[k], node++, &listed);
     }
     assert(listed == total && node == storage->bvh + 2 * total - 1);
     return true;

@@ -1,8 +1,8 @@
 #include "model/image.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "math/srgb.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -161,8 +161,11 @@ static void halve_linear(uint32_t *restrict to, const row_box *box, const srgb_t
 enum { RING_ROWS = 3, MAX_HALVINGS = 14 };
 
 typedef struct reduction {
-    const image *image;
+    const image *image, *reduced;
+    uint32_t times;
     const srgb_tables *tables;
+    atomic_bool *is_out_of_memory;
+    // The result is made in runs of rows. Each run has its own copy of what follows.
     uint32_t *rings[MAX_HALVINGS], *blended;
     uint32_t made_rows[MAX_HALVINGS];
 } reduction;
@@ -192,26 +195,18 @@ static void make_row(uint32_t *to, reduction *reduction, uint32_t level, uint32_
         halve_stored(to, &box, reduction->blended);
 }
 
-// The result is made in runs of rows, each with rings of its own.
-typedef struct reduction_batch {
-    const image *image, *reduced;
-    uint32_t times;
-    const srgb_tables *tables;
-    atomic_bool is_out_of_memory;
-} reduction_batch;
-
 static void reduce_rows(void *context, job_range rows)
 {
-    reduction_batch *batch = context;
-    const image *image = batch->image, *reduced = batch->reduced;
-    const uint32_t times = batch->times;
+    reduction reduction = *(const struct reduction *)context;
+    const image *image = reduction.image, *reduced = reduction.reduced;
+    const uint32_t times = reduction.times;
     // The rings' widths add up to less than the image's, but for the levels that are one wide.
-    uint32_t *scratch = memory_allocate(image->width + times, (1 + RING_ROWS) * sizeof *scratch);
+    SCOPED_FREE uint32_t *scratch = reduction.blended =
+        memory_allocate(image->width + times, (1 + RING_ROWS) * sizeof *scratch);
     if (!scratch) {
-        batch->is_out_of_memory = true;
+        *reduction.is_out_of_memory = true;
         return;
     }
-    reduction reduction = {.image = image, .tables = batch->tables, .blended = scratch};
     uint32_t *ring = scratch + image->width;
     for (uint32_t level = 1; level < times; level++) {
         reduction.rings[level] = ring;
@@ -220,7 +215,6 @@ static void reduce_rows(void *context, job_range rows)
     }
     for (size_t y = rows.begin; y < rows.end; y++)
         make_row(reduced->pixels + y * reduced->width, &reduction, times, (uint32_t)y);
-    free(scratch);
 }
 
 bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables,
@@ -231,10 +225,11 @@ bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb
     if (!image_allocate(reduced, level_size(image->width, times), level_size(image->height, times),
                         NULL))
         return false;
-    reduction_batch batch = {image, reduced, times, tables, .is_out_of_memory = false};
-    pool_run_ranges(pool, reduced->height, pool ? ROWS_PER_JOB : reduced->height, reduce_rows,
-                    &batch);
-    if (batch.is_out_of_memory)
+    atomic_bool is_out_of_memory = false;
+    pool_run_ranges(
+        pool, reduced->height, pool ? ROWS_PER_JOB : reduced->height, reduce_rows,
+        &(reduction){image, reduced, times, tables, .is_out_of_memory = &is_out_of_memory});
+    if (is_out_of_memory)
         image_free(reduced);
     return reduced->pixels;
 }

@@ -469,7 +469,7 @@ tumble_pose *tumble_pose_create(const tumble_model *model, const tumble_pose_opt
     if (pose) {
         *pose = (tumble_pose){.model = *model, .clip = TUMBLE_NO_CLIP};
         pose->model.pose = (struct pose){0};
-        pose->pool = pool_create(model->pose.job_count < 2 ? 1 : options ? options->threads : 0);
+        pose->pool = pool_create(model->pose.jobs.count < 2 ? 1 : options ? options->threads : 0);
     }
     if (pose && pose->pool &&
         pose_create(&pose->model.pose, model->pose.scene, model->geometries, pose->pool)) {

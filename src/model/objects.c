@@ -336,16 +336,6 @@ size_t tumble_scene_light_count(const tumble_scene *scene)
     return scene ? scene->lights.count : 0;
 }
 
-// `fault` is NULL when the arguments are right.
-static tumble_status refuse(const char *fault, tumble_error *error)
-{
-    if (!fault)
-        error_out_of_memory(error);
-    else
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s", fault);
-    return fault ? TUMBLE_ERROR_ARGUMENT : TUMBLE_ERROR_MEMORY;
-}
-
 #define BAD_TRANSFORM "a transform has a number that is not finite, or is past 1e15"
 
 static const char *find_object_fault(const tumble_scene *scene, size_t index,
@@ -365,7 +355,7 @@ tumble_status tumble_scene_set_object(tumble_scene *scene, size_t index,
 {
     const char *fault = find_object_fault(scene, index, object);
     if (fault || !LIST_PAD(scene->objects, index + 1, 0))
-        return refuse(fault, error);
+        return error_refuse(error, fault);
     struct object *own = &scene->objects.items[index];
     scene->has_new_models |= own->model != object->model;
     scene->has_new_colors |= own->color != object->color;
@@ -380,11 +370,11 @@ tumble_status tumble_scene_move(tumble_scene *scene, size_t first, size_t count,
                                 const double *transforms, tumble_error *error)
 {
     if (!scene || (!transforms && count > 0))
-        return refuse("the scene or the transforms are NULL", error);
+        return error_refuse(error, "the scene or the transforms are NULL");
     if (first > scene->objects.count || count > scene->objects.count - first)
-        return refuse("there is no such object", error);
+        return error_refuse(error, "there is no such object");
     if (!are_in_range(transforms, 12 * count))
-        return refuse(BAD_TRANSFORM, error);
+        return error_refuse(error, BAD_TRANSFORM);
     for (size_t i = 0; i < count; i++)
         scene->objects.items[first + i].transform = affine_from_rows(transforms + 12 * i);
     return TUMBLE_OK;
@@ -414,7 +404,7 @@ tumble_status tumble_scene_set_light(tumble_scene *scene, size_t index, const tu
 {
     const char *fault = find_light_fault(scene, index, light);
     if (fault || !LIST_PAD(scene->lights, index + 1, 0))
-        return refuse(fault, error);
+        return error_refuse(error, fault);
     scene->lights.items[index] = *light;
     return TUMBLE_OK;
 }

@@ -253,9 +253,9 @@ static bool build_tree(pose *pose, pool *pool)
     SCOPED(partition_free) partition sorted = {0};
     if (centers &&
         partition_points(&sorted, *centers, pose->placement_count, PLACEMENTS_PER_LEAF, pool))
-        pose->tree = arena_allocate(arena, sorted.node_count, sizeof *pose->tree);
-    for (uint32_t i = 0; pose->tree && i < sorted.node_count; i++) {
-        const partition_node *node = &sorted.nodes[i];
+        pose->tree = arena_allocate(arena, sorted.nodes.count, sizeof *pose->tree);
+    for (uint32_t i = 0; pose->tree && i < sorted.nodes.count; i++) {
+        const partition_node *node = &sorted.nodes.items[i];
         pose->tree[i] = (placement_node){
             .begin = node->begin, .end = node->end, .next = i + 2 * node->piece_count - 1};
     }
@@ -392,33 +392,25 @@ static bool list_deformed_meshes(pose *pose, const geometry_storage *geometries)
 {
     enum { CLUSTERS_PER_JOB = 32 };
     const rig *rig = &pose->scene->rig;
-    size_t job_count = 0;
-    for (size_t i = 0; i < rig->deformers.count; i++)
-        job_count += job_count_for(geometries[rig->deformers.items[i].mesh].view.cluster_count,
-                                   CLUSTERS_PER_JOB);
     pose->deformed = arena_zeroed(&pose->arena, rig->deformers.count, sizeof *pose->deformed);
-    pose->jobs = arena_allocate(&pose->arena, job_count, sizeof *pose->jobs);
-    if (pose->arena.has_failed)
-        return false;
-    for (size_t i = 0; i < rig->deformers.count; i++) {
+    for (size_t i = 0; pose->deformed && i < rig->deformers.count; i++) {
         const geometry_storage *source = &geometries[rig->deformers.items[i].mesh];
         if (!deform_create(&pose->deformed[i], &pose->arena, source,
                            pose->values + rig->deformers.items[i].first_weight))
             return false;
-        for (uint32_t job = 0; job < job_count_for(source->view.cluster_count, CLUSTERS_PER_JOB);
-             job++) {
-            const job_range range = job_range_of(job, CLUSTERS_PER_JOB, source->view.cluster_count);
-            pose->jobs[pose->job_count++] =
-                (deform_job){&pose->deformed[i], (uint32_t)range.begin, (uint32_t)range.end};
-        }
+        const uint32_t count = source->view.cluster_count;
+        for (uint32_t first = 0; first < count; first += CLUSTERS_PER_JOB)
+            ARENA_ADD(
+                &pose->arena, pose->jobs,
+                (deform_job){&pose->deformed[i], first, MIN(first + CLUSTERS_PER_JOB, count)});
     }
-    return true;
+    return !pose->arena.has_failed;
 }
 
 static void run_deform_job(void *context, uint32_t number, uint32_t worker)
 {
     (void)worker;
-    const deform_job *job = &((const pose *)context)->jobs[number];
+    const deform_job *job = &((const pose *)context)->jobs.items[number];
     for (uint32_t cluster = job->begin; cluster < job->end; cluster++)
         deform_cluster(job->mesh, cluster);
 }
@@ -428,7 +420,7 @@ static void deform_meshes(pose *pose, pool *pool)
     const rig *rig = &pose->scene->rig;
     for (size_t i = 0; i < pose->skins.count; i++)
         skin_move(&pose->skins.items[i], pose->nodes);
-    pool_run(pool, pose->job_count, run_deform_job, pose);
+    pool_run(pool, (uint32_t)pose->jobs.count, run_deform_job, pose);
     for (size_t i = 0; i < rig->deformers.count; i++)
         deform_end(&pose->deformed[i]);
 }

@@ -80,8 +80,7 @@ typedef struct pose {
     deformed_mesh *deformed;    // For each deformer.
     ARENA_LIST(skin) skins;
     joint_matrix *joint_matrices; // For each of the rig's joints.
-    deform_job *jobs;
-    uint32_t job_count;
+    ARENA_LIST(deform_job) jobs;
 } pose;
 
 // Makes the rest pose, in the variant that was chosen at loading. `geometries` has one for each of

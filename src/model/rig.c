@@ -68,7 +68,8 @@ void rig_sample(const rig *rig, const animation_clip *clip, double seconds, doub
 
 #define APPEND(list, added) LIST_APPEND(list, (added).items, (added).count)
 
-static void renumber(rig *all, const rig *before, uint32_t first_mesh, uint32_t first_node)
+static void renumber(rig *all, const rig *before, uint32_t first_mesh, uint32_t first_node,
+                     uint32_t first_material)
 {
     for (size_t i = before->tracks.count; i < all->tracks.count; i++) {
         track *track = &all->tracks.items[i];
@@ -91,11 +92,6 @@ static void renumber(rig *all, const rig *before, uint32_t first_mesh, uint32_t 
         all->bones.items[i].parent += first_node;
         all->bones.items[i].child += first_node;
     }
-}
-
-static void renumber_fixtures(rig *all, const rig *before, uint32_t first_node,
-                              uint32_t first_material)
-{
     for (size_t i = before->lamps.count; i < all->lamps.count; i++)
         all->lamps.items[i].node += first_node;
     for (size_t i = before->cameras.count; i < all->cameras.count; i++) {
@@ -128,12 +124,11 @@ bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_
         !APPEND(all->drives, added->drives) || !APPEND(all->lamps, added->lamps) ||
         !APPEND(all->cameras, added->cameras))
         return false;
-    renumber(all, &before, first_mesh, first_node);
+    renumber(all, &before, first_mesh, first_node, first_material);
     for (size_t i = 0; i < added->morphs.count; i++)
         if (!rig_add_morph(all, (uint32_t)before.values.count + added->morphs.items[i],
                            added->morph_names.items[i]))
             return false;
-    renumber_fixtures(all, &before, first_node, first_material);
     return string_list_append(&all->clip_names, &added->clip_names) &&
            string_list_append(&all->lamp_names, &added->lamp_names) &&
            string_list_append(&all->camera_names, &added->camera_names);

@@ -142,7 +142,7 @@ bool section_find(section *section, const pose *pose, const double coefficients[
     cutter cutter = {section, hidden_parts, false};
     pose_visit_clusters(pose, straddles, cut_cluster, &cutter);
     return !cutter.is_out_of_memory &&
-           loops_keep_closed(section->segments, &section->segment_count, &section->scratch);
+           loops_keep_closed(section->segments, &section->segment_count);
 }
 
 // Counts, with their directions, the segments that cross a half-line from the point.
@@ -167,6 +167,5 @@ bool section_covers(const section *section, vector point)
 void section_free(section *section)
 {
     free(section->segments);
-    free(section->scratch.items);
     *section = (struct section){0};
 }

@@ -31,7 +31,6 @@ typedef struct section {
     // material in its high half.
     loop_segment *segments;
     size_t segment_count, segment_capacity;
-    loop_scratch scratch;
 } section;
 
 // Replaces what `section` held, reusing its memory. `hidden_parts` may be NULL. False is out of

@@ -732,11 +732,6 @@ static bool thin(simplify_scratch *scratch, patch *made, const patch *children, 
     return fill_mesh(mesh, scratch, made->whole);
 }
 
-simplify_scratch *simplify_scratch_create(void)
-{
-    return memory_zeroed(1, sizeof(simplify_scratch));
-}
-
 void simplify_scratch_destroy(simplify_scratch *scratch)
 {
     if (scratch)
@@ -744,8 +739,11 @@ void simplify_scratch_destroy(simplify_scratch *scratch)
     free(scratch);
 }
 
-bool simplify_patch(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh)
+bool simplify_patch(simplify_scratch **kept, patch *made, const patch *children, mesh *mesh)
 {
+    simplify_scratch *scratch = *kept = *kept ? *kept : memory_zeroed(1, sizeof *scratch);
+    if (!scratch)
+        return false;
     return made->whole->clusters[made->region->first_cluster].kind == POINTS
                ? thin(scratch, made, children, mesh)
                : simplify(scratch, made, children, mesh);

@@ -20,12 +20,10 @@ typedef struct patch {
 // One thread's memory, which it uses for patch after patch.
 typedef struct simplify_scratch simplify_scratch;
 
-// Returns NULL when out of memory.
-simplify_scratch *simplify_scratch_create(void);
 // NULL is allowed.
 void simplify_scratch_destroy(simplify_scratch *scratch);
 
 // Fills the empty `mesh` from the patch's children, and adds its own loss to the patch's `error`
 // and `variance`. A `voxel_size` of 0 is chosen here. Positions are from the geometry's origin.
-// Returns false when out of memory.
-bool simplify_patch(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh);
+// `*kept` is the thread's memory, or NULL at first. Returns false when out of memory.
+bool simplify_patch(simplify_scratch **kept, patch *made, const patch *children, mesh *mesh);

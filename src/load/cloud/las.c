@@ -325,11 +325,12 @@ typedef enum crs_part { CRS_KEYS, CRS_DOUBLES, CRS_WKT, CRS_PART_COUNT } crs_par
 
 // Looks through `count` variable-length records (VLRs) from `at` on, for the parts of a coordinate
 // system. A VLR's length has 2 bytes, and an extended VLR's 8. Returns false when out of memory.
-static bool find_crs_parts(const source *source, uint64_t at, uint32_t count, size_t length_size,
+static bool find_crs_parts(reader *reader, uint64_t at, uint32_t count, size_t length_size,
                            byte_span parts[CRS_PART_COUNT])
 {
     enum { USER_AT = 2, ID_AT = 18, LENGTH_AT = 20, DESCRIPTION_SIZE = 32 };
     static const uint16_t ids[CRS_PART_COUNT] = {34735, 34736, 2112};
+    const source *source = &reader->source;
     uint8_t head[LENGTH_AT + 8];
     for (uint32_t i = 0; i < MIN(count, MAX_VLRS); i++) {
         if (at >= source->size || !source_read(source, at, head, LENGTH_AT + length_size))
@@ -343,10 +344,10 @@ static bool find_crs_parts(const source *source, uint64_t at, uint32_t count, si
         for (crs_part part = 0; is_crs && part < CRS_PART_COUNT; part++) {
             if (load_le16(head + ID_AT) != ids[part] || size > MAX_CRS_SIZE)
                 continue;
-            uint8_t *bytes = memory_zeroed(size + CRS_PADDING, 1);
+            uint8_t *bytes = arena_zeroed(reader->arena, size + CRS_PADDING, 1);
             if (!bytes)
                 return false;
-            free((void *)parts[part].bytes);
+            arena_drop(reader->arena, (void *)parts[part].bytes);
             parts[part] = (byte_span){bytes, source_read(source, at, bytes, size) ? size : 0};
         }
         at += size;
@@ -358,9 +359,9 @@ static bool find_crs_parts(const source *source, uint64_t at, uint32_t count, si
 static bool read_units(reader *reader, const uint8_t *header, crs_units *units)
 {
     byte_span parts[CRS_PART_COUNT] = {0};
-    const bool has_memory = find_crs_parts(&reader->source, load_le16(header + HEADER_SIZE_AT),
+    const bool has_memory = find_crs_parts(reader, load_le16(header + HEADER_SIZE_AT),
                                            load_le32(header + VLR_COUNT_AT), 2, parts) &&
-                            find_crs_parts(&reader->source, load_le64(header + EVLR_START_AT),
+                            find_crs_parts(reader, load_le64(header + EVLR_START_AT),
                                            load_le32(header + EVLR_COUNT_AT), 8, parts);
     const crs_units both[] = {crs_from_geokeys(parts[CRS_KEYS], parts[CRS_DOUBLES]),
                               parts[CRS_WKT].size ? crs_from_wkt((const char *)parts[CRS_WKT].bytes)
@@ -369,8 +370,6 @@ static bool read_units(reader *reader, const uint8_t *header, crs_units *units)
     const crs_units first = both[uses_wkt], second = both[!uses_wkt];
     *units = first.is_geographic || first.horizontal != 0 ? first : second;
     units->vertical = first.vertical != 0 ? first.vertical : second.vertical;
-    for (crs_part part = 0; part < CRS_PART_COUNT; part++)
-        free((void *)parts[part].bytes);
     return has_memory || reader_out_of_memory(reader);
 }
 

@@ -1,7 +1,6 @@
 // Welds a mesh's corners, gathers its triangles' sides by edge, and judges each face and edge.
 #include "mesh/check/topology.h"
 
-#include "base/arena.h"
 #include "base/sort.h"
 #include "math/vector.h"
 #include "mesh/box_tree.h"
@@ -239,6 +238,7 @@ typedef struct findings {
 
 typedef struct examination {
     const mesh *mesh;
+    arena *arena; // For the result's arrays.
     // For each position, the first that is at the same place. A place has a vertex for each body
     // that reaches it. The first of those vertices has the place's number, and any others are
     // numbered from the count of positions.
@@ -371,21 +371,20 @@ static void examine_edges(void *context, job_range range)
     examination->edge_findings[range.job] = findings;
 }
 
-static bool add_up(topology *result, const findings *all, size_t job_count)
+// Frees the findings' lists.
+static bool add_up(topology *result, arena *arena, findings *all, size_t job_count)
 {
-    size_t defect_count = 0;
-    for (size_t job = 0; job < job_count; job++) {
-        if (all[job].is_out_of_memory)
-            return false;
-        defect_count += all[job].defects.count;
+    ARENA_LIST(defect) defects = {0};
+    for (findings *found = all; found < all + job_count; found++) {
+        arena->has_failed |= found->is_out_of_memory;
+        ARENA_APPEND(arena, defects, found->defects.items, found->defects.count);
+        LIST_FREE(found->defects);
     }
-    result->defects = memory_allocate(defect_count, sizeof *result->defects);
-    for (size_t job = 0; result->defects && job < job_count; job++)
-        for (size_t i = 0; i < all[job].defects.count; i++) {
-            result->defects[result->defect_count++] = all[job].defects.items[i];
-            result->defect_counts[all[job].defects.items[i].kind]++;
-        }
-    return result->defects;
+    result->defects = defects.items;
+    result->defect_count = defects.count;
+    for (size_t i = 0; i < defects.count; i++)
+        result->defect_counts[defects.items[i].kind]++;
+    return !arena->has_failed;
 }
 
 // Each vertex on a boundary starts as a hole of its own, and each edge that joins two leaves one
@@ -414,7 +413,8 @@ static bool count_holes(topology *result, uint32_t vertex_count)
 static bool number_shells(topology *result, const examination *examination)
 {
     const uint32_t count = examination->mesh->elements[TRIANGLES].count;
-    uint32_t *numbers = result->shell_of_triangle = memory_allocate(count, sizeof *numbers);
+    uint32_t *numbers = result->shell_of_triangle =
+        arena_allocate(examination->arena, count, sizeof *numbers);
     for (uint32_t i = 0; numbers && i < count; i++) {
         const uint32_t root = sets_find(examination->shells, i);
         if (examination->corners[3 * (size_t)i] == NO_VERTEX)
@@ -431,8 +431,8 @@ static bool count_components(topology *result, uint32_t triangle_count, uint32_t
     result->component_count = result->shell_count;
     if (result->shell_count < 2)
         return true;
-    SCOPED_FREE uint32_t *latest =
-        memory_zeroed(vertex_count, sizeof *latest); // One more than a shell.
+    // For each vertex, one more than the last shell that reached it.
+    SCOPED_FREE uint32_t *latest = memory_zeroed(vertex_count, sizeof *latest);
     SCOPED_FREE _Atomic uint32_t *components = sets_create(result->shell_count);
     const bool has_memory = latest && components;
     for (size_t i = 0; has_memory && i < 3 * (size_t)triangle_count; i++) {
@@ -475,13 +475,9 @@ static bool examine_vertices(topology *result, examination *examination, pool *p
     examination->edge_findings = all + face_jobs;
     pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, examination);
     pool_run_ranges(pool, vertex_count, JOB_SIZE, examine_edges, examination);
-    const bool is_done = add_up(result, all, job_count) && count_holes(result, vertex_count) &&
-                         number_shells(result, examination) &&
-                         count_components(result, triangle_count, vertex_count);
-    locate_defects(result, examination);
-    for (size_t job = 0; job < job_count; job++)
-        free(all[job].defects.items);
-    return is_done;
+    return add_up(result, examination->arena, all, job_count) &&
+           count_holes(result, vertex_count) && number_shells(result, examination) &&
+           count_components(result, triangle_count, vertex_count);
 }
 
 // `bodies` is as for separate_bodies(). `have_met` says whether any two reach one place.
@@ -489,7 +485,8 @@ static bool examine_bodies(topology *result, examination examination, const keye
                            bool *have_met, pool *pool)
 {
     const mesh_elements *triangles = &examination.mesh->elements[TRIANGLES];
-    examination.corners = result->corners = memory_allocate(triangles->count, sizeof(uint32_t[3]));
+    examination.corners = result->corners =
+        arena_allocate(examination.arena, triangles->count, sizeof(uint32_t[3]));
     if (!result->corners)
         return false;
     pool_run_ranges(pool, 3 * (size_t)triangles->count, JOB_SIZE, find_corners, &examination);
@@ -498,6 +495,7 @@ static bool examine_bodies(topology *result, examination examination, const keye
         is_one_body &= bodies[run].key == bodies[0].key;
     const bool is_done = (is_one_body || separate_bodies(&examination, bodies, pool)) &&
                          examine_vertices(result, &examination, pool);
+    locate_defects(result, &examination);
     *have_met = examination.extra_places.count > 0;
     free(examination.extra_places.items);
     return is_done;
@@ -526,7 +524,8 @@ static bool join_open_parts(keyed_index *bodies, const topology *topology,
     return true;
 }
 
-bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool)
+bool topology_examine(topology *result, arena *arena, const mesh *mesh, double tolerance,
+                      pool *pool)
 {
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
     assert(!isnan(tolerance));
@@ -539,25 +538,17 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
     SCOPED_FREE keyed_index *bodies = memory_allocate(triangles->run_count, sizeof *bodies);
     for (uint32_t run = 0; bodies && run < triangles->run_count; run++)
         bodies[run] = (keyed_index){triangles->runs[run].part, run};
-    const examination examination = {.mesh = mesh, .places = places};
+    const examination examination = {mesh, arena, .places = places};
     bool have_met = false;
     uint32_t open_count = 0;
-    bool is_done = places && bodies &&
-                   examine_bodies(result, examination, bodies, &have_met, pool) &&
-                   (!have_met || join_open_parts(bodies, result, triangles, &open_count));
-    if (is_done && open_count > 1) {
-        topology_free(result);
-        is_done = examine_bodies(result, examination, bodies, &have_met, pool);
-    }
-    if (!is_done)
-        topology_free(result);
-    return is_done;
-}
-
-void topology_free(topology *topology)
-{
-    free(topology->defects);
-    free(topology->corners);
-    free(topology->shell_of_triangle);
-    *topology = (struct topology){0};
+    if (!places || !bodies || !examine_bodies(result, examination, bodies, &have_met, pool) ||
+        (have_met && !join_open_parts(bodies, result, triangles, &open_count)))
+        return false;
+    if (open_count < 2)
+        return true;
+    arena_drop(arena, result->defects);
+    arena_drop(arena, result->corners);
+    arena_drop(arena, result->shell_of_triangle);
+    *result = (topology){0};
+    return examine_bodies(result, examination, bodies, &have_met, pool);
 }

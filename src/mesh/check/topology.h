@@ -1,6 +1,7 @@
 // How a mesh's triangles join, and where they fail to.
 #pragma once
 
+#include "base/arena.h"
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
@@ -39,7 +40,6 @@ typedef struct topology {
 
 // Corners within `tolerance` of each other are one vertex if they are of one part, or if neither's
 // part closes by itself. Reads only the positions, and the triangles' indices and runs. The threads
-// do not change the result. Returns false when out of memory, and then there is nothing to free.
-bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool);
-
-void topology_free(topology *topology);
+// do not change the result. Returns false when out of memory.
+bool topology_examine(topology *result, arena *arena, const mesh *mesh, double tolerance,
+                      pool *pool);

@@ -187,18 +187,17 @@ bool triangulate_concave(mesh *mesh, pool *pool)
     if (!mesh->diagonals)
         return true;
     const uint32_t job_count = job_count_for(count, JOB_SIZE);
-    triangulation triangulation = {.mesh = mesh,
-                                   .starts = memory_allocate(job_count + 1, sizeof(uint32_t))};
-    if (!triangulation.starts)
+    SCOPED_FREE uint32_t *starts = memory_allocate(job_count + 1, sizeof *starts);
+    triangulation triangulation = {mesh, .starts = starts};
+    if (!starts)
         return false;
     for (uint32_t job = 0, start = 0; job <= job_count; job++) {
         while (start < count &&
                (start < job * JOB_SIZE || mesh->diagonals[start] & DIAGONAL_TO_PREVIOUS))
             start++;
-        triangulation.starts[job] = start;
+        starts[job] = start;
     }
     pool_run(pool, job_count, mend_fans, &triangulation);
-    free(triangulation.starts);
     mesh->crossed_polygon_count = triangulation.crossed_count;
     return !triangulation.has_failed;
 }
