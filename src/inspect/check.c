@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "model/attribute.h"
-#include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"
 

@@ -4,7 +4,6 @@
 #include "mesh/distances.h"
 #include "mesh/weld.h"
 #include "model/attribute.h"
-#include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"
 

@@ -1,7 +1,6 @@
 library_sources += files(
   'box_tree.c',
   'distances.c',
-  'loops.c',
   'mesh.c',
   'normals.c',
   'partition.c',

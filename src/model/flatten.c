@@ -1,5 +1,4 @@
-#include "model/flatten.h"
-
+// A posed model as plain arrays again.
 #include "model/model.h"
 
 // Where the geometry's elements of this kind start, in its `element_sources`.

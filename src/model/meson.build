@@ -2,7 +2,6 @@ library_sources += files(
   'attribute.c',
   'deform.c',
   'detail.c',
-  'drive.c',
   'edges.c',
   'file_frame.c',
   'flatten.c',

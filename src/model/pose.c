@@ -2,7 +2,6 @@
 
 #include "base/clear.h"
 #include "mesh/partition.h"
-#include "model/drive.h"
 #include "os/memory.h"
 
 #include <assert.h>

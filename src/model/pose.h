@@ -101,6 +101,13 @@ void pose_free(pose *pose);
 // clusters, and finds the counts, the bounds and the tree. Returns false when out of memory.
 bool pose_complete(pose *pose);
 
+// The pose as one plain mesh, for algorithms that know nothing of instances: see flatten.c.
+// Gives the file's own positions in the scene's coordinates, and each kind of element in the file's
+// order, instance after instance. Runs have the scene's part numbers. A mirrored instance's
+// triangles are rewound, so that they still face outward. There are no normals, texture coordinates
+// or colours. False is out of memory, and then there is nothing to free.
+bool pose_flatten(mesh *flat, const pose *pose);
+
 // The map from the geometry's floats to the scene's coordinates.
 static inline affine placement_from_floats(const placement *placement)
 {

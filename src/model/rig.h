@@ -8,7 +8,7 @@
 #include "base/list.h"
 #include "base/string_list.h"
 #include "math/affine.h"
-#include "model/fixture.h"
+#include "model/material.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -46,7 +46,7 @@ typedef struct deformer {
     uint32_t first_weight; // Where the morph weights start in the rig's values.
 } deformer;
 
-// The kinds from DRIVE_MATERIAL on set a material. See drive.h for the values that each takes.
+// The kinds from DRIVE_MATERIAL on set a material. See rig.c for the values that each takes.
 typedef enum drive_kind {
     DRIVE_LAMP, // This and the next two copy values to the floats at `field`.
     DRIVE_CAMERA,
@@ -66,6 +66,34 @@ typedef struct drive {
     double least, most; // The range of the values that are copied.
     uint32_t owner, first_value;
 } drive;
+
+// Lamps and cameras are fixtures. Each points along its node's -z, with +y up.
+
+// Past any sensible intensity or length.
+#define MAX_FIXTURE_NUMBER 1e15
+
+typedef enum lamp_kind { LAMP_DIRECTIONAL, LAMP_POINT, LAMP_SPOT } lamp_kind;
+
+// A light of glTF's KHR_lights_punctual. Its node's scale does not change it.
+typedef struct lamp {
+    uint32_t node;
+    uint32_t source; // Which of its file's lights it is.
+    lamp_kind kind;
+    float color[3];                 // Linear.
+    float intensity;                // In lux when directional, and otherwise in candela.
+    float range;                    // In metres; 0 has no end.
+    float inner_angle, outer_angle; // In radians from a spot's axis: where it fades, and ends.
+    double metre;                   // In the scene's unit, which a transform at loading changes.
+} lamp;
+
+typedef struct viewpoint {
+    uint32_t node;
+    uint32_t source;     // Which of its file's cameras it is.
+    uint32_t target;     // One more than a node that the camera always faces, or 0.
+    float field_of_view; // Vertical, in radians; 0 is the default.
+    float half_height;   // Of an orthographic camera's picture, or 0 for perspective.
+    double scale;        // What the transform at loading has multiplied `half_height` by.
+} viewpoint;
 
 // Two nodes of a skeleton.
 typedef struct bone {
@@ -93,6 +121,24 @@ typedef struct rig {
 // Writes what the clip drives at that time: among `values`, and among the nodes' `transforms`.
 void rig_sample(const rig *rig, const animation_clip *clip, double seconds, double *values,
                 affine *transforms);
+
+// Drives: how the values set the numbers of materials, lamps and cameras
+
+// Past any sensible brightness or density, and safe to multiply in floats.
+#define MAX_FACTOR 1e6
+
+// Sets the base colour and the opacity from linear red, green, blue and alpha, and a cutoff for
+// that alpha times the colour map's. A material with `alpha_blend` takes no notice of the cutoff.
+void material_set_color(material *material, const double values[5]);
+
+// Places a map by glTF's KHR_texture_transform: the offset, the scale and the angle in radians.
+void texture_map_place(texture_map *map, const double values[5]);
+
+// Writes one drive's share of the rig's `values` to its owner, which is in one of the arrays.
+void drive_apply(const drive *drive, const double *values, material *materials, lamp *lamps,
+                 viewpoint *cameras);
+
+// Building a rig
 
 // Lists a morph target, so that a viewer can set its weight. False is out of memory.
 bool rig_add_morph(rig *rig, uint32_t value, const char *name);

@@ -1,7 +1,7 @@
 // Where a plane cuts the model: the outline of the cap that closes the cut.
 #pragma once
 
-#include "mesh/loops.h"
+#include "math/vector.h"
 
 #include <tumble/model.h>
 
@@ -23,12 +23,16 @@ static inline double section_height(const section_plane *plane, vector point)
     return vector_dot(plane->normal, point) - plane->offset;
 }
 
+typedef struct loop_segment {
+    vector ends[2];
+    uint64_t tag; // The scene's part in its low half, and the material in its high half.
+} loop_segment;
+
 // Zero is the empty section.
 typedef struct section {
     section_plane plane;
     // Closed loops, in no order. A hollow's loop runs against the one around it, so the cap is
-    // where their winding number is not zero. A tag has the scene's part in its low half, and the
-    // material in its high half.
+    // where their winding number is not zero.
     loop_segment *segments;
     size_t segment_count, segment_capacity;
 } section;

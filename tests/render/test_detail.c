@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "model/detail.h"
-#include "model/flatten.h"
 
 #include <string.h>
 

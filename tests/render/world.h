@@ -2,8 +2,8 @@
 #pragma once
 
 #include "math/vector.h"
-#include "model/fixture.h"
 #include "model/material.h"
+#include "model/rig.h"
 #include "render/suite.h"
 #include "support/scenes.h"
 

@@ -2,7 +2,7 @@
 
 #include "load/materials.h"
 #include "math/srgb.h"
-#include "model/drive.h"
+#include "model/rig.h"
 
 #include <stdio.h>
 
