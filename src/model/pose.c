@@ -364,8 +364,8 @@ bool pose_complete(pose *pose)
 static bool list_skins(pose *pose)
 {
     const rig *rig = &pose->scene->rig;
-    SCOPED_FREE skin **skin_at =
-        memory_zeroed(rig->joints.count, sizeof(skin *)); // By its first joint.
+    // Each skin is filed under its first joint.
+    SCOPED_FREE skin **skin_at = memory_zeroed(rig->joints.count, sizeof(skin *));
     const bool has_memory =
         skin_at && ARENA_RESERVE(&pose->arena, pose->skins, rig->deformers.count);
     for (size_t i = 0; has_memory && i < rig->deformers.count; i++) {

@@ -21,6 +21,28 @@ texture_source *texture_source_create(const texture_source *fields, size_t size)
     return source;
 }
 
+typedef struct pixel_source {
+    texture_source source;
+    const uint32_t *pixels;
+} pixel_source;
+
+static bool copy_pixels(const texture_source *source, uint32_t level, bool is_color, image *image,
+                        pool *pool, tumble_error *error)
+{
+    (void)pool;
+    (void)level, (void)is_color;
+    return image_allocate(image, source->width, source->height, error) &&
+           memcpy(image->pixels, ((const pixel_source *)source)->pixels,
+                  image_pixel_count(image) * sizeof *image->pixels);
+}
+
+texture_source *pixel_source_create(image pixels)
+{
+    const pixel_source fields = {{pixels.width, pixels.height, true, 1, .decode = copy_pixels},
+                                 pixels.pixels};
+    return texture_source_create(&fields.source, sizeof fields);
+}
+
 texture_source *texture_source_retain(texture_source *source)
 {
     if (source)
@@ -55,11 +77,11 @@ static void publish(texture *texture, mipmap *mipmap, uint32_t level)
         drop_source(texture);
 }
 
-// Makes a texture whose only mipmap is of `image`, filed under `level`.
-static texture *create(const image *image, uint32_t level, bool is_color)
+texture *texture_create_lazy(texture_source *source, bool is_color, uint32_t placeholder)
 {
-    mipmap *mipmap = mipmap_allocate(image->width, image->height, is_color ? 1 : UINT32_MAX);
-    texture *texture = mipmap && mipmap_fill(mipmap, image, 0, mipmap->level_count, NULL)
+    assert(source->native_levels & 1 && placeholder >> 24 == 255);
+    mipmap *mipmap = mipmap_allocate(1, 1, UINT32_MAX);
+    texture *texture = mipmap && mipmap_fill(mipmap, &(image){&placeholder, 1, 1}, 0, 1, NULL)
                            ? malloc(sizeof *texture)
                            : NULL;
     if (!texture) {
@@ -67,32 +89,16 @@ static texture *create(const image *image, uint32_t level, bool is_color)
         return NULL;
     }
     *texture = (struct texture){
-        .width = image->width,
-        .height = image->height,
+        .width = source->width,
+        .height = source->height,
         .is_color = is_color,
-        .least_alpha = image_least_alpha(image),
-        .loaded_level = level,
+        .least_alpha = 255,
+        .loaded_level = TEXTURE_NOT_DECODED,
         .reference_count = 1,
         .decoding = MUTEX_INITIALIZER,
+        .source = texture_source_retain(source),
     };
-    publish(texture, mipmap, level);
-    return texture;
-}
-
-texture *texture_create(const image *image, bool is_color)
-{
-    return create(image, 0, is_color);
-}
-
-texture *texture_create_lazy(texture_source *source, bool is_color, uint32_t placeholder)
-{
-    assert(source->native_levels & 1 && placeholder >> 24 == 255);
-    texture *texture = create(&(image){&placeholder, 1, 1}, TEXTURE_NOT_DECODED, is_color);
-    if (texture) {
-        texture->width = source->width;
-        texture->height = source->height;
-        texture->source = texture_source_retain(source);
-    }
+    publish(texture, mipmap, TEXTURE_NOT_DECODED);
     return texture;
 }
 

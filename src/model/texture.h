@@ -37,6 +37,9 @@ typedef struct texture_source {
 // bytes even when it fails. Returns NULL when out of memory.
 texture_source *texture_source_create(const texture_source *fields, size_t size);
 
+// The same for pixels in memory, which the source borrows.
+texture_source *pixel_source_create(image pixels);
+
 // Both allow NULL. The last release destroys the source.
 texture_source *texture_source_retain(texture_source *source);
 void texture_source_release(texture_source *source);
@@ -65,9 +68,6 @@ typedef struct texture {
     // Indexed by their top level. Coarser mipmaps stay, since a frame may still be sampling them.
     mipmap *mipmaps[TEXTURE_NOT_DECODED + 1];
 } texture;
-
-// A texture with all its levels. Returns NULL when out of memory.
-texture *texture_create(const image *image, bool is_color);
 
 // A texture that is the colour `placeholder` until it is decoded. It retains `source`. Returns NULL
 // when out of memory.

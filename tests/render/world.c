@@ -4,6 +4,7 @@
 #include "model/model.h"
 #include "os/memory.h"
 #include "support/random.h"
+#include "support/texture.h"
 
 #include <string.h>
 
@@ -103,7 +104,7 @@ static const texture *add_texture(metadata *metadata, const uint32_t *image)
     if (!image[0])
         return NULL;
     return metadata->textures[metadata->texture_count++] =
-               texture_create(&(struct image){(uint32_t *)image, IMAGE_SIDE, IMAGE_SIDE}, true);
+               texture_of((struct image){(uint32_t *)image, IMAGE_SIDE, IMAGE_SIDE});
 }
 
 static metadata metadata_of(const world *world)

@@ -1,5 +1,6 @@
 #include "inspect/pick.h"
 #include "support/shapes.h"
+#include "support/texture.h"
 
 static const tumble_look plain = {0};
 
@@ -109,7 +110,7 @@ static void a_ray_passes_through_a_cut_out(void **state)
     scene.metadata.textures = memory_allocate(1, sizeof(texture *));
     scene.metadata.materials[0].maps[MAP_BASE_COLOR].texture =
         scene.metadata.textures[scene.metadata.texture_count++] =
-            texture_create(&(image){(uint32_t[]){0, ~0u, ~0u, ~0u}, 2, 2}, true);
+            texture_of((image){(uint32_t[]){0, ~0u, ~0u, ~0u}, 2, 2});
     tumble_model *model = scene_model(scene);
     assert_near(height_hit(model, plain, downward(0.25, 0.75, 5)), 0, 1e-9);
     assert_near(height_hit(model, plain, downward(0.75, 0.75, 5)), 1, 1e-9);

@@ -50,30 +50,6 @@ texture_source *file_source_create(const image_file *file, uint8_t *bytes, size_
     return CREATE(fields);
 }
 
-// Pixels in memory
-
-typedef struct pixel_source {
-    texture_source source;
-    const uint32_t *pixels;
-} pixel_source;
-
-static bool copy_pixels(const texture_source *source, uint32_t level, bool is_color, image *image,
-                        pool *pool, tumble_error *error)
-{
-    (void)pool;
-    (void)level, (void)is_color;
-    return image_allocate(image, source->width, source->height, error) &&
-           memcpy(image->pixels, ((const pixel_source *)source)->pixels,
-                  image_pixel_count(image) * sizeof *image->pixels);
-}
-
-texture_source *pixel_source_create(image pixels)
-{
-    const pixel_source fields = {{pixels.width, pixels.height, true, 1, .decode = copy_pixels},
-                                 pixels.pixels};
-    return CREATE(fields);
-}
-
 // A bump map that may hold normals
 
 // Normals have unit length, point out of the surface, and lean no way on the whole.

@@ -16,9 +16,6 @@
 // source must never be decoded. `image_count` is how many images the scene has.
 texture_source *file_source_create(const image_file *file, uint8_t *bytes, size_t image_count);
 
-// Borrows the pixels.
-texture_source *pixel_source_create(image pixels);
-
 // Is `candidate` if that holds tangent-space normals, and of no use if it holds heights or colours.
 texture_source *normal_source_create(texture_source *candidate);
 
