@@ -93,8 +93,9 @@ static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exa
         is_in_place ? (void *)storage->positions : memory_allocate(padded, sizeof *vertices);
     if (!vertices)
         return false;
+    const uint32_t *lodged = lodges_colors(storage) ? mesh->colors : NULL;
     for (size_t i = 0; i < count; i++) {
-        vertex point = {.normal = lodges_colors(storage) ? mesh->colors[i] : 0};
+        vertex point = {.normal = lodged ? lodged[i] : 0};
         if (mesh->normal_count)
             point.normal = vertex_pack_normal(vector_from_floats(mesh->normals[i]));
         vector_store_floats(point.position, vector_subtract(vector_from(storage->positions[i]),

@@ -44,9 +44,9 @@ static uint32_t useful_levels(const image_file *file, size_t image_count)
 texture_source *file_source_create(const image_file *file, uint8_t *bytes, size_t image_count)
 {
     file_source fields = {{file->width, file->height, file->may_have_alpha,
-                           useful_levels(file, image_count), decode_file, .bytes = bytes},
+                           useful_levels(file, image_count), .decode = decode_file},
                           *file};
-    fields.file.bytes.bytes = bytes;
+    fields.file.bytes.bytes = fields.source.bytes = bytes;
     return CREATE(fields);
 }
 
