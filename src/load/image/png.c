@@ -190,6 +190,11 @@ static void unfilter_row(uint32_t *row, const uint32_t *above, const uint8_t *li
 // independent.
 enum { BLOCK_HEIGHT = 64, LEAST_BLOCK_WIDTH = 128 };
 
+static uint32_t block_width_for(uint32_t width, const pool *pool)
+{
+    return pool ? MAX(width / (2 * pool_worker_count(pool)), LEAST_BLOCK_WIDTH) : width;
+}
+
 typedef struct unfiltering {
     const image *image;
     const uint8_t *lines;
@@ -219,8 +224,7 @@ static bool unfilter_rows(const image *image, const uint8_t *lines, uint32_t cha
         if (lines[y * (1 + width * channel_count)] >= FILTER_COUNT)
             return false;
     SCOPED_FREE uint32_t *zeros = memory_zeroed(width, sizeof *zeros);
-    const uint32_t block_width =
-        pool ? MAX(width / (2 * pool_worker_count(pool)), LEAST_BLOCK_WIDTH) : width;
+    const uint32_t block_width = block_width_for(width, pool);
     const uint32_t diagonal_count =
         job_count_for(width, block_width) + (image->height - 1) / BLOCK_HEIGHT;
     for (uint32_t i = 0; zeros && i < diagonal_count; i++)
@@ -274,8 +278,11 @@ static bool try_fast_path(image *image, const image_file *header, pool *pool)
     const size_t width = header->width, height = header->height;
     const size_t lines_size = (1 + width * channel_count) * height;
     const size_t pixels_size = width * height * sizeof(uint32_t);
-    // Several threads do not take the pixels in order, so then the lines need room of their own.
-    const size_t lines_end = pixels_size + (pool ? lines_size : height);
+    // The pixels overwrite the lines, and must stay clear of the rows that a diagonal spans.
+    const size_t open_rows =
+        pool ? job_count_for(width, block_width_for(header->width, pool)) * BLOCK_HEIGHT + 1 : 0;
+    const size_t lines_end =
+        pixels_size + MIN(height + open_rows * (1 + width * sizeof(uint32_t)), lines_size);
     // Loading the last RGB pixel reads one byte more.
     uint8_t *memory = memory_allocate(lines_end + 1, 1);
     if (!memory)
