@@ -61,7 +61,7 @@ INLINE floats turns_of(floats x, floats y)
          0.999866f) *
         slope * (float)(0.5 / M_PI);
     turns = choose(less(wide, high), 0.25f - turns, turns);
-    return with_sign_of(choose(less(x, splat(0)), 0.5f - turns, turns), y);
+    return flip_sign(choose(less(x, splat(0)), 0.5f - turns, turns), (ints)y);
 }
 
 INLINE vec3 add_rgbe(vec3 sum, ints pixel, floats weight)

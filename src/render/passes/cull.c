@@ -340,8 +340,7 @@ INLINE ints find_centers(const view *view, const float rows[3][4], columns cente
     for (int32_t bit = 1; any(less(row, height)); bit *= 2) {
         const floats x = to_floats(left + column) - (float)view->axis_x / SUBPIXELS;
         const floats y = to_floats(top + row) - (float)view->axis_y / SUBPIXELS;
-        centers |= choose(less(row, height) & sees_box(rows, center, half, x, y, margin),
-                          splat_int(bit), splat_int(0));
+        centers |= value_where(less(row, height) & sees_box(rows, center, half, x, y, margin), bit);
         const mask goes_on = less(column + 1, width);
         column = choose(goes_on, column + 1, splat_int(0));
         row = choose(goes_on, row, row + 1);

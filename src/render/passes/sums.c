@@ -69,11 +69,6 @@ INLINE floats openness_of(ints guides)
     return to_floats(guides >> OPENNESS_SHIFT) * (1.0f / SUM_UNIT);
 }
 
-INLINE ints count_where(mask mask, int32_t count)
-{
-    return choose(mask, splat_int(count), splat_int(0));
-}
-
 // An id means something only within one step. A *name* is a hash that stands for the same triangle
 // in every step, in the bits from NAME_SHIFT up. This puts the names of the tile's clusters in its
 // `sort_keys`, which are free once the clusters are drawn, and one more after them for the pixels
@@ -191,7 +186,7 @@ void settle_first_step(const accumulator *band, const tile *tile, tile_sums *sum
         store_ints(sums->alpha_green + i,
                    (ints)((uints)load_ints(sums->first_alpha_green + i) * STILL_STEPS));
         store_ints(sums->openness_coverage + i,
-                   (guides & ~BELOW_OPENNESS) | count_where(is_seen, STILL_STEPS));
+                   (guides & ~BELOW_OPENNESS) | value_where(is_seen, STILL_STEPS));
     }
 }
 
@@ -249,7 +244,7 @@ INLINE ints choose_in_stack(const frame *frame, tile *tile, size_t index, ints c
     const ints change =
         (ints)((uints)checks - spread_at(&frame->view, &tile->layers, index)) >> NAME_SHIFT;
     const ints tolerance = splat_int(frame->behind ? -1 : SPREAD_TOLERANCE);
-    choice |= count_where(is_layered(tile, index) & less(tolerance, maximum(change, -change)),
+    choice |= value_where(is_layered(tile, index) & less(tolerance, maximum(change, -change)),
                           FULL_WEIGHT);
     const mask is_left_out = negate(has_bits(choice, -1));
     store_where(tile->layers.counts + index, is_left_out, splat_int(0));
@@ -427,7 +422,7 @@ INLINE void replace_sample(const frame *frame, tile_sums *sums, tile *tile, size
         return;
     const mask was_seen = is_drawn((floats)load_sums(sums->first_depths, tile, index, is_packed));
     add_to_sums(sums->openness_coverage, tile, index,
-                count_where(is_seen, 1) - count_where(was_seen & is_chosen, 1), is_packed);
+                value_where(is_seen, 1) - value_where(was_seen & is_chosen, 1), is_packed);
 }
 
 void add_to_still(const frame *frame, accumulator *band, tile *tile)
@@ -448,7 +443,7 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile)
     for (size_t i = 0; !tile->is_packed && i < TILE_PIXELS; i += LANES) {
         const ints choice = is_physical
                                 ? load_ints(tile->colors + i)
-                                : count_where(is_drawn(maximum(load_floats(sums->first_depths + i),
+                                : value_where(is_drawn(maximum(load_floats(sums->first_depths + i),
                                                                load_floats(tile->depths + i))),
                                               FULL_WEIGHT);
         if (any(has_bits(choice, -1)))

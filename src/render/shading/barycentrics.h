@@ -64,9 +64,7 @@ INLINE plane level_plane(floats value)
 
 INLINE vec3 unpack_normal(ints packed)
 {
-    const uints bits = (uints)packed;
-    return (vec3){to_floats((ints)(bits << 22) >> 22), to_floats((ints)(bits << 12) >> 22),
-                  to_floats((ints)(bits << 2) >> 22)};
+    return (vec3){bit_field(packed, 0, 10), bit_field(packed, 10, 10), bit_field(packed, 20, 10)};
 }
 
 // Stores the planes of a vector that has these values at the corners, and a fourth plane.

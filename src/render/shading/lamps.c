@@ -56,7 +56,7 @@ INLINE floats blocked_share(const lit_lamp *lamp, vec3 point)
         at = choose_vec3(is_x, (vec3){at.y, at.z, at.x},
                          choose_vec3(is_y, (vec3){at.z, at.x, at.y}, at));
         face = choose(is_x, splat_int(0), choose(is_y, splat_int(2), splat_int(4))) +
-               choose(less(splat(0), at.z), splat_int(1), splat_int(0));
+               value_where(less(splat(0), at.z), 1);
     }
     const floats distance = absolute(at.z);
     const floats zoom =
@@ -113,12 +113,6 @@ typedef struct bounce {
     vec3 to_lamp, to_eye, between;
 } bounce;
 
-// Good to 12 bits, for a positive value.
-INLINE floats rough_root(floats value)
-{
-    return value * rough_inverse_sqrt(value);
-}
-
 INLINE floats alpha_of(floats roughness)
 {
     return maximum(roughness * roughness, splat(LEAST_ALPHA));
@@ -148,7 +142,7 @@ INLINE floats ggx(const bounce *bounce, const lobe *lobe)
     const floats spread = mul_add(minimum(along * along, whole), square - 1, whole);
     const floats masking =
         mul_add(light, lobe->view_masking,
-                lobe->view * rough_root(mul_add(light * light, 1 - square, square)));
+                lobe->view * rough_sqrt(mul_add(light * light, 1 - square, square)));
     return 0.5f * square * light * (whole * whole) / (spread * spread * masking);
 }
 
@@ -216,7 +210,7 @@ INLINE void add_lamp(lit_run *sums, const lit_lamp *lamp, const material_run *ru
     const vec3 color = at_most(scale(splat_vec3(lamp->color), share), gray(splat(1e9f)));
     const bounce bounce = {to_lamp, run->to_eye, add(to_lamp, run->to_eye)};
     const floats weight = schlick_weight(minimum(
-        0.5f * rough_root(maximum(dot(bounce.between, bounce.between), splat(LEAST_BETWEEN))),
+        0.5f * rough_sqrt(maximum(dot(bounce.between, bounce.between), splat(LEAST_BETWEEN))),
         splat(1)));
     const floats gloss = !is_plain && pbr->anisotropy > 0 ? anisotropic_ggx(&bounce, &lobes[0], run)
                                                           : ggx(&bounce, &lobes[0]);

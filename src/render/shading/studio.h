@@ -45,11 +45,6 @@ INLINE vec3 reflected_direction(vec3 normal, vec3 to_eye, floats facing, floats 
     return scale_add(normal, mul_add(facing + facing, 1 - lean, lean), scale(to_eye, lean - 1));
 }
 
-INLINE floats with_sign_of(floats magnitude, floats sign)
-{
-    return (floats)((ints)magnitude | ((ints)sign & INT32_MIN));
-}
-
 // The octahedral mapping is that of sphere_map_locate(). `is_even` promises one roughness in all
 // the lanes.
 INLINE void locate_reflection(reflection *out, const lighting *lighting, vec3 toward,
@@ -59,8 +54,8 @@ INLINE void locate_reflection(reflection *out, const lighting *lighting, vec3 to
     const floats per_length =
         1 / (absolute(direction.x) + absolute(direction.y) + absolute(direction.z));
     const floats fold = maximum(-direction.z, splat(0));
-    const floats x = (direction.x + with_sign_of(fold, direction.x)) * per_length;
-    const floats y = (direction.y + with_sign_of(fold, direction.y)) * per_length;
+    const floats x = (direction.x + flip_sign(fold, (ints)direction.x)) * per_length;
+    const floats y = (direction.y + flip_sign(fold, (ints)direction.y)) * per_length;
 
     // Most materials' roughness is all but exactly a level's, and then needs no second level.
     const float slack = 0.01f;

@@ -15,8 +15,8 @@ INLINE ints material_keys(const draw *draw, const triangles *triangles)
                                   surfaces * (int32_t)(sizeof(surface) / sizeof(uint32_t)));
         materials = gather(draw->instance->materials, slots);
     }
-    const ints is_textured = choose(has_bits(triangles->elements, ELEMENT_HAS_TEXCOORDS),
-                                    splat_int(KEY_IS_TEXTURED), splat_int(0));
+    const ints is_textured =
+        value_where(has_bits(triangles->elements, ELEMENT_HAS_TEXCOORDS), KEY_IS_TEXTURED);
     return materials << 1 | is_textured | KEY_AS_FLOAT;
 }
 

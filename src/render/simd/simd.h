@@ -186,6 +186,12 @@ INLINE void store_where(int32_t *to, mask mask, ints value)
 
 #endif
 
+// `value` in the mask's lanes, and 0 in the others.
+INLINE ints value_where(mask mask, int32_t value)
+{
+    return choose(mask, splat_int(value), splat_int(0));
+}
+
 // The lanes that are within an array when `remaining` of its items are left.
 INLINE mask first_lanes(uint32_t remaining)
 {
@@ -215,6 +221,12 @@ INLINE floats inverse_sqrt(floats value)
 {
     const floats rough = rough_inverse_sqrt(value);
     return rough * mul_add(value * rough, rough * -0.5f, splat(1.5f));
+}
+
+// Of a positive number, to 11 bits or more. Any other number gives NaN.
+INLINE floats rough_sqrt(floats value)
+{
+    return value * rough_inverse_sqrt(value);
 }
 
 // 2 to the power of `value`, to within 0.02%. It is exact for whole numbers.
@@ -282,6 +294,12 @@ INLINE void store_rows(void *rows, size_t stride, columns fields)
         const quad row = quad_of(quads[lane % 4], lane / 4);
         memcpy((char *)rows + lane * stride, &row, sizeof row);
     }
+}
+
+// The signed number of `size` bits that starts at bit `first`.
+INLINE floats bit_field(ints packed, uint32_t first, uint32_t size)
+{
+    return to_floats((ints)((uints)packed << (32 - first - size)) >> (int32_t)(32 - size));
 }
 
 // Negates `value` in the lanes where `sign` has its top bit set.

@@ -12,23 +12,11 @@
 // The square root of half of log2(e), which turns exp(-x^2 / 2) into a power of 2.
 #define TO_BASE_TWO 0.8493218f
 
-INLINE floats rough_sqrt(floats value)
-{
-    value = maximum(value, splat(1e-20f));
-    return value * rough_inverse_sqrt(value);
-}
-
 INLINE ints load_column(const splat_table *table, uint32_t column, size_t first)
 {
     const uint32_t *words = splat_word(table, column, first);
     __builtin_prefetch(words + SPLAT_WORDS_AHEAD);
     return load_ints(words);
-}
-
-// The signed number of `size` bits that starts at bit `first`.
-INLINE floats bit_field(ints words, uint32_t first, uint32_t size)
-{
-    return to_floats((ints)((uints)words << (32 - first - size)) >> (int32_t)(32 - size));
 }
 
 // The short float in the low or the high half of each word.
@@ -37,14 +25,9 @@ INLINE floats short_float(ints words, uint32_t half)
     return (floats)(((uints)words >> 16 * half & 0xffff) << SHORT_FLOAT_SHIFT);
 }
 
-INLINE vec3 gradient_of(const float row[4])
-{
-    return (vec3){splat(row[0]), splat(row[1]), splat(row[2])};
-}
-
 INLINE floats apply(const float row[4], vec3 point)
 {
-    return dot(gradient_of(row), point) + row[3];
+    return dot(splat_vec3(row), point) + row[3];
 }
 
 // A splat's covariance in the picture, in square pixels and with the dilation.
@@ -74,7 +57,7 @@ INLINE covariance project_shape(const splat_table *table, size_t first, vec3 to_
     }
     const vec3 u = {across[0], across[1], across[2]}, v = {down[0], down[1], down[2]};
     // The determinant is the squared cross product, which cancels nothing in a thin splat.
-    const vec3 area = {u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
+    const vec3 area = exact_cross(u, v);
     const floats xx = dot(u, u), yy = dot(v, v), bare = dot(area, area);
     return (covariance){xx + DILATION, dot(u, v), yy + DILATION,
                         bare + DILATION * (xx + yy + DILATION), bare};
@@ -122,8 +105,7 @@ INLINE vec3 find_color(const splat_table *table, size_t first, const float eye[4
                        bit_field(load_column(table, SPLAT_BLUE_LOG_OPACITY, first), 0, 16)};
     if (table->degree == 0)
         return base;
-    const vec3 view = {point.x * eye[3] - eye[0], point.y * eye[3] - eye[1],
-                       point.z * eye[3] - eye[2]};
+    const vec3 view = subtract(scale(point, splat(eye[3])), splat_vec3(eye));
     const vec3 rest = table->degree == 1   ? sum_harmonics(table, first, view, 1)
                       : table->degree == 2 ? sum_harmonics(table, first, view, 2)
                                            : sum_harmonics(table, first, view, 3);
@@ -147,14 +129,6 @@ INLINE void store_footprints(footprint *to, floats fields[8], uint32_t bits)
     store_rows(&to->c, sizeof *to, (columns){fields[4], fields[5], fields[6], fields[7]});
 }
 
-// The offsets of consecutive rows.
-INLINE lane_array in_order(void)
-{
-    lane_array rows;
-    store_ints(rows.at, lane_numbers() * ROW_OFFSET);
-    return rows;
-}
-
 // Projects a vector of the splats from `first` to `end`. Returns how many footprints it wrote from
 // `next` on.
 INLINE uint32_t project_lanes(const splat_pass *pass, const splat_batch *batch, uint32_t first,
@@ -163,24 +137,25 @@ INLINE uint32_t project_lanes(const splat_pass *pass, const splat_batch *batch, 
     const splat_instance *instance = batch->instance;
     const draw_instance *drawn = &instance->drawn;
     const splat_table *table = &batch->geometry->splats;
-    const lane_array rows = in_order();
+    lane_array rows;
+    store_ints(rows.at, lane_numbers() * ROW_OFFSET);
     const columns stored = load_rows_at(batch->geometry->vertices + first, &rows);
-    const vec3 point = {stored.x - drawn->pivot[0], stored.y - drawn->pivot[1],
-                        stored.z - drawn->pivot[2]};
+    const vec3 position = {stored.x, stored.y, stored.z};
+    const vec3 point = subtract(position, splat_vec3(drawn->pivot));
     const floats distance = apply(instance->distance, point);
     mask is_live = first_lanes(end - first) & less(splat(instance->near), distance);
     if (pass->frame->has_section)
-        is_live &= less(apply(drawn->section, (vec3){stored.x, stored.y, stored.z}), splat(0));
+        is_live &= less(apply(drawn->section, position), splat(0));
 
     const float width = (float)pass->frame->width, height = (float)pass->frame->height;
     const floats per_w = 1 / apply(drawn->w, point);
     const floats u = apply(drawn->x, point) * per_w, v = apply(drawn->y, point) * per_w;
     const floats slant_x = clamp(u, -WIDEST_SLANT / 2 * width, WIDEST_SLANT / 2 * width),
                  slant_y = clamp(v, -WIDEST_SLANT / 2 * height, WIDEST_SLANT / 2 * height);
-    const vec3 of_w = gradient_of(drawn->w);
+    const vec3 of_w = splat_vec3(drawn->w);
     const covariance shape =
-        project_shape(table, first, scale(scale_add(of_w, -slant_x, gradient_of(drawn->x)), per_w),
-                      scale(scale_add(of_w, -slant_y, gradient_of(drawn->y)), per_w));
+        project_shape(table, first, scale(scale_add(of_w, -slant_x, splat_vec3(drawn->x)), per_w),
+                      scale(scale_add(of_w, -slant_y, splat_vec3(drawn->y)), per_w));
     floats log_opacity =
         bit_field(load_column(table, SPLAT_BLUE_LOG_OPACITY, first), 16, 16) * (1.0f / SPLAT_UNIT);
     if (table->is_antialiased)
@@ -189,7 +164,8 @@ INLINE uint32_t project_lanes(const splat_pass *pass, const splat_batch *batch, 
     // This is the square of how many standard deviations out the alpha falls to the least.
     const floats reach = (log_opacity - SPLAT_LEAST_LOG_ALPHA) * (2 * (float)M_LN2);
     const floats x = u + (width - 1) / 2, y = v + (height - 1) / 2;
-    const floats wide = rough_sqrt(reach * shape.xx), high = rough_sqrt(reach * shape.yy);
+    const floats wide = rough_sqrt(maximum(reach * shape.xx, splat(LEAST_SQUARE))),
+                 high = rough_sqrt(maximum(reach * shape.yy, splat(LEAST_SQUARE)));
     is_live &= less(splat(0), reach) & less(absolute(u), wide + width / 2) &
                less(absolute(v), high + height / 2) & less(shape.determinant, splat(1e36f));
     const uint32_t bits = mask_bits(is_live);
@@ -300,8 +276,7 @@ typedef struct bin {
 // The root of 1 - t^2, or NaN from t = 1 on.
 INLINE floats circle_at(floats t)
 {
-    const floats square = mul_add(-t, t, splat(1));
-    return square * rough_inverse_sqrt(square);
+    return rough_sqrt(mul_add(-t, t, splat(1)));
 }
 
 // Finds the patches that each ellipse touches. The ellipse is where (a dx + b dy)^2 + (c dy)^2 is
@@ -310,7 +285,8 @@ INLINE void list_touches(bin *bin, columns shape, floats c, floats room, ints nu
 {
     // At t times its half height from its centre, the ellipse spans slope t +- wide sqrt(1 - t^2),
     // in patches. It reaches farthest to the right where t is `widest`, and to the left at -widest.
-    const floats radius = rough_sqrt(room), per_a = (1.0f / PATCH_WIDTH) / shape.z;
+    const floats radius = rough_sqrt(maximum(room, splat(LEAST_SQUARE))),
+                 per_a = (1.0f / PATCH_WIDTH) / shape.z;
     const floats per_high = c / radius, wide = radius * per_a, slope = -shape.w * per_a / per_high;
     const floats widest = -0.999f * shape.w * rough_inverse_sqrt(shape.w * shape.w + c * c);
     const floats first_top = choose(is_real, -shape.y * per_high, splat(2));

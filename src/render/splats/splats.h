@@ -11,6 +11,9 @@ _Static_assert(TUMBLE_MAX_IMAGE_SIZE / BIN_SIZE <= 256, "a bin's column and row 
 // Beyond this many half pictures from the middle, a splat is stretched no further by perspective.
 #define WIDEST_SLANT 1.3f
 
+// Keeps rough_sqrt() of a size that may be 0 a number.
+#define LEAST_SQUARE 1e-20f
+
 // A splat in the picture. At (dx, dy) pixels from its centre, the logarithm of its alpha is
 //     log_opacity - (a dx + b dy)^2 - (c dy)^2
 // The kernels load this as two rows of four fields.

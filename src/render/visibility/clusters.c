@@ -136,11 +136,6 @@ INLINE void store_vertices(projected_vertex *vertices, ints x, ints y, floats de
     store_floats(vertices + 3 * STEP, rows.w);
 }
 
-INLINE ints flag_where(mask mask, outcode flag)
-{
-    return choose(mask, splat_int((int32_t)flag), splat_int(0));
-}
-
 // Each plane is tested before the division by w, where the test holds for vertices behind the eye
 // too.
 INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, floats section)
@@ -149,15 +144,15 @@ INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, fl
     const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
     const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
     const floats guard = clip.w * (float)GUARD_BAND;
-    return flag_where(less(clip.w, splat(NEAR_W)) | less(splat(frame->view.near_z), clip.z),
-                      OUTSIDE_NEAR) |
-           flag_where(less(splat(0), section), OUTSIDE_SECTION) |
-           flag_where(negate(less(absolute(clip.x), guard) & less(absolute(clip.y), guard)),
-                      OUTSIDE_GUARD_BAND) |
-           flag_where(less(clip.x, clip.w * (left - margin)), OUTSIDE_TILE_LEFT) |
-           flag_where(less(clip.w * (left + TILE_WIDTH + margin), clip.x), OUTSIDE_TILE_RIGHT) |
-           flag_where(less(clip.y, clip.w * (top - margin)), OUTSIDE_TILE_TOP) |
-           flag_where(less(clip.w * (top + TILE_HEIGHT + margin), clip.y), OUTSIDE_TILE_BOTTOM);
+    return value_where(less(clip.w, splat(NEAR_W)) | less(splat(frame->view.near_z), clip.z),
+                       OUTSIDE_NEAR) |
+           value_where(less(splat(0), section), OUTSIDE_SECTION) |
+           value_where(negate(less(absolute(clip.x), guard) & less(absolute(clip.y), guard)),
+                       OUTSIDE_GUARD_BAND) |
+           value_where(less(clip.x, clip.w * (left - margin)), OUTSIDE_TILE_LEFT) |
+           value_where(less(clip.w * (left + TILE_WIDTH + margin), clip.x), OUTSIDE_TILE_RIGHT) |
+           value_where(less(clip.y, clip.w * (top - margin)), OUTSIDE_TILE_TOP) |
+           value_where(less(clip.w * (top + TILE_HEIGHT + margin), clip.y), OUTSIDE_TILE_BOTTOM);
 }
 
 // A cluster that needs no clipping is within the guard band already.
