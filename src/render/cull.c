@@ -142,20 +142,15 @@ typedef struct chooser {
     double constant;
 } chooser;
 
-static bool add_selected(selection *selection, selected added, uint32_t cluster_count)
+static void add_selected(selection *selection, selected added, uint32_t cluster_count)
 {
     added.first_cluster = selection->cluster_count;
     selection->cluster_count += cluster_count;
-    return cluster_count == 0 || ARENA_ADD(selection->memory, selection->list, added);
+    if (cluster_count > 0)
+        ARENA_ADD(selection->memory, selection->list, added);
 }
 
-static bool add_patch(selection *selection, const placement *whole, const geometry *patch)
-{
-    return !patch->bvh ||
-           add_selected(selection, (selected){whole, .patch = patch}, patch->bvh->cluster_count);
-}
-
-static bool choose_among(const chooser *chooser, patch_range range)
+static void choose_among(const chooser *chooser, patch_range range)
 {
     for (uint32_t i = range.first; i < range.first + range.count; i++) {
         const patch *patch = &chooser->patches[i];
@@ -167,15 +162,16 @@ static bool choose_among(const chooser *chooser, patch_range range)
         const bool is_fine_enough =
             patch->child_count == 0 ||
             (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
-        if (!(is_fine_enough
-                  ? add_patch(chooser->selection, chooser->placement, &patch->geometry.view)
-                  : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
-            return false;
+        const geometry *own = &patch->geometry.view;
+        if (!is_fine_enough)
+            choose_among(chooser, (patch_range){patch->first_child, patch->child_count});
+        else if (own->bvh)
+            add_selected(chooser->selection, (selected){chooser->placement, .patch = own},
+                         own->bvh->cluster_count);
     }
-    return true;
 }
 
-static bool choose_for(chooser *chooser, const patch_roots *roots)
+static void choose_for(chooser *chooser, const patch_roots *roots)
 {
     const frame *frame = chooser->frame;
     const view *view = &frame->view;
@@ -189,14 +185,12 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
         chooser->widest_blur = kind == POINTS && frame->largest_point_size == frame->point_size
                                    ? VOXEL_PER_POINT_SIZE * frame->point_size
                                    : WIDEST_BLUR;
-        if (!choose_among(chooser, roots->of_kind[kind]))
-            return false;
+        choose_among(chooser, roots->of_kind[kind]);
     }
-    return true;
 }
 
 // Selects a placement, or else the patches that stand in for it.
-static bool select_placement(selection *selection, const frame *frame, const placement *placement,
+static void select_placement(selection *selection, const frame *frame, const placement *placement,
                              uint32_t cluster_count)
 {
     const pose *pose = frame->pose;
@@ -205,13 +199,14 @@ static bool select_placement(selection *selection, const frame *frame, const pla
          placement->geometry->splats.words) ||
         (frame->look.attribute && pose->scene->metadata.is_shape_partial &&
          placement_is_ghost(pose, placement)))
-        return true;
+        return;
     const patch_roots *roots = frame_patch_roots(frame, placement);
     if (roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0)
-        return choose_for(
+        choose_for(
             &(chooser){selection, frame, frame->look.detail->patches.items, .placement = placement},
             roots);
-    return add_selected(selection, (selected){.placement = placement}, cluster_count);
+    else
+        add_selected(selection, (selected){.placement = placement}, cluster_count);
 }
 
 // A tile draws its swarms last, so nothing may be translucent.
@@ -252,7 +247,7 @@ bool is_swarm(const frame *frame, const placement_node *node)
 }
 
 // Lists the largest subtrees that may be in view and are small enough for a job, less the swarms.
-static bool list_jobs(selection *selection, const frame *frame)
+static void list_jobs(selection *selection, const frame *frame)
 {
     const view *view = &frame->view;
     const frustum frustum = frustum_of(frame, view->x, view->y, view->w);
@@ -265,37 +260,33 @@ static bool list_jobs(selection *selection, const frame *frame)
         const bool is_job = tree[i].end - tree[i].begin <= PLACEMENTS_PER_JOB;
         if (!is_out && is_job && may_swarm && is_swarm(frame, &tree[i]))
             selection->has_swarms = true;
-        else if (!is_out && is_job && !ARENA_ADD(selection->memory, selection->jobs, i))
-            return false;
+        else if (!is_out && is_job)
+            ARENA_ADD(selection->memory, selection->jobs, i);
         i = is_out || is_job ? tree[i].next : i + 1;
     }
-    while (selection->baked.count < selection->jobs.count)
-        if (!ARENA_ADD(selection->memory, selection->baked, (baked_specks){0}))
-            return false;
-    return true;
+    for (size_t i = selection->baked.count; i < selection->jobs.count; i++)
+        ARENA_ADD(selection->memory, selection->baked, (baked_specks){0});
 }
 
 typedef struct sighting_round {
     selection *selection;
     const frame *frame;
     const kernels *kernels;
-    atomic_bool has_failed;
 } sighting_round;
 
 static void sighting_job(void *context, uint32_t job, uint32_t worker)
 {
-    sighting_round *round = context;
+    const sighting_round *round = context;
     const selection *selection = round->selection;
     const placement_node *node = &round->frame->pose->tree[selection->jobs.items[job]];
     speck_scratch *scratch = &selection->scratches[worker];
     round->kernels->sight(round->frame, node->begin, node->end, &scratch->sightings);
-    if (!specks_bake(&selection->baked.items[job], scratch, round->frame, node->box,
-                     round->kernels->find_hits, selection->is_whole.items))
-        round->has_failed = true;
+    specks_bake(&selection->baked.items[job], scratch, round->frame, node->box,
+                round->kernels->find_hits, selection->is_whole.items);
 }
 
 // In the file's order, which is also their order in memory.
-static bool add_whole_placements(selection *selection, const frame *frame)
+static void add_whole_placements(selection *selection, const frame *frame)
 {
     const bool *marks = selection->is_whole.items, *end = marks + frame->pose->placement_count;
     for (const bool *at = marks; at < end; at++) {
@@ -305,10 +296,8 @@ static bool add_whole_placements(selection *selection, const frame *frame)
         const placement *placement = &frame->pose->placements[at - marks];
         const uint32_t next =
             at + 1 < end ? placement[1].first_cluster : frame->pose->cluster_count;
-        if (!select_placement(selection, frame, placement, next - placement->first_cluster))
-            return false;
+        select_placement(selection, frame, placement, next - placement->first_cluster);
     }
-    return true;
 }
 
 bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool)
@@ -318,23 +307,22 @@ bool selection_fill(selection *selection, const frame *frame, const kernels *ker
     if (!selection->scratches)
         selection->scratches =
             arena_allocate(selection->memory, pool_worker_count(pool), sizeof(speck_scratch));
-    if (!list_jobs(selection, frame) ||
-        !ARENA_RESERVE(selection->memory, selection->is_whole, mark_count))
+    list_jobs(selection, frame);
+    if (!ARENA_RESERVE(selection->memory, selection->is_whole, mark_count))
         return false;
     memset(selection->is_whole.items, false, mark_count * sizeof(bool));
-    sighting_round round = {selection, frame, kernels, false};
-    pool_run(pool, (uint32_t)selection->jobs.count, sighting_job, &round);
-    if (round.has_failed || !add_whole_placements(selection, frame))
-        return false;
+    pool_run(pool, (uint32_t)selection->jobs.count, sighting_job,
+             &(sighting_round){selection, frame, kernels});
+    add_whole_placements(selection, frame);
     for (size_t i = 0; i < selection->jobs.count; i++) {
         const baked_specks *baked = &selection->baked.items[i];
-        if (!add_selected(
-                selection,
-                (selected){&baked->placement, .element_instances = baked->element_instances},
-                baked->geometry.cluster_count))
+        if (baked->memory.has_failed)
             return false;
+        add_selected(selection,
+                     (selected){&baked->placement, .element_instances = baked->element_instances},
+                     baked->geometry.cluster_count);
     }
-    return selection->cluster_count <= POSE_MAX_CLUSTERS;
+    return !selection->memory->has_failed && selection->cluster_count <= POSE_MAX_CLUSTERS;
 }
 
 // Lights follow the camera, so shading works in the camera's axes. The shading that shows normals
@@ -561,13 +549,11 @@ typedef struct tile_culler {
     orientation orientation;
 } tile_culler;
 
-static bool reserve_own(frame *frame, tile *tile, size_t instance_count, size_t entry_count)
+static bool reserve_own(tile *tile, size_t instance_count, size_t entry_count)
 {
-    if (!draw_list_reserve(&tile->culler->list, &tile->memory, instance_count, entry_count) ||
-        !tile_reserve_draws(tile, entry_count))
-        return false;
-    frame->list = tile->culler->list;
-    return true;
+    return !tile->memory.has_failed &&
+           draw_list_reserve(&tile->culler->list, &tile->memory, instance_count, entry_count) &&
+           tile_reserve_draws(tile, entry_count);
 }
 
 // Moves the tile's draws from the shared list to its own.
@@ -576,8 +562,9 @@ static bool take_draws(frame *frame, tile *tile)
     const draw_list shared = frame->list;
     if (!tile->culler)
         tile->culler = arena_zeroed(&tile->memory, 1, sizeof *tile->culler);
-    if (!tile->culler || !reserve_own(frame, tile, tile->draw_count, tile->draw_count))
+    if (!tile->culler || !reserve_own(tile, tile->draw_count, tile->draw_count))
         return false;
+    frame->list = tile->culler->list;
     for (uint32_t i = 0; i < tile->draw_count; i++) {
         draw_entry entry = shared.entries[tile->draws[i]];
         frame->list.instances[i] = shared.instances[entry.instance];
@@ -590,12 +577,12 @@ static bool take_draws(frame *frame, tile *tile)
     return true;
 }
 
-bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
+void tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
                     uint32_t count)
 {
     const bool is_own = tile->culler && frame->list.entries == tile->culler->list.entries;
     if (!is_own && !take_draws(frame, tile))
-        return false;
+        return;
     tile_culler *own = tile->culler;
     selection *selection = &own->selection;
     selection->list.count = selection->cluster_count = 0;
@@ -604,15 +591,16 @@ bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32
         prefetch_geometry(&all[placements[i]]);
     for (uint32_t i = 0; i < count; i++) {
         prefetch_clusters(all[placements[i]].geometry);
-        if (!select_placement(selection, frame, &all[placements[i]],
-                              all[placements[i]].geometry->cluster_count))
-            return false;
+        select_placement(selection, frame, &all[placements[i]],
+                         all[placements[i]].geometry->cluster_count);
     }
     uint32_t end = tile->draw_count;
-    if (end + selection->cluster_count > POSE_MAX_CLUSTERS ||
-        !reserve_own(frame, tile, own->instance_count + selection->list.count,
-                     end + selection->cluster_count))
-        return false;
+    tile->memory.has_failed |= end + selection->cluster_count > POSE_MAX_CLUSTERS;
+    const bool has_room = reserve_own(tile, own->instance_count + selection->list.count,
+                                      end + selection->cluster_count);
+    frame->list = own->list; // Some of its arrays may have moved, even if another found no room.
+    if (!has_room)
+        return;
     for (size_t i = 0; i < selection->list.count; i++) {
         const selected *at = &selection->list.items[i];
         draw_instance *drawn = &frame->list.instances[own->instance_count];
@@ -627,5 +615,4 @@ bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32
     for (; tile->draw_count < end; tile->draw_count++)
         tile->draws[tile->draw_count] = tile->draw_count;
     tile->opaque_count = end;
-    return true;
 }

@@ -51,6 +51,6 @@ bool tile_reserve_draws(tile *tile, size_t count);
 bool is_swarm(const frame *frame, const placement_node *node);
 
 // Adds draws for some of the pose's placements. `frame` is the tile's own copy, and gets the tile's
-// own list. Returns false when out of memory.
-bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
+// own list. Nothing is added once the tile's memory has failed.
+void tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
                     uint32_t count);

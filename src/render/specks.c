@@ -196,6 +196,8 @@ static void close_cluster(baker *baker)
 static cluster *open_cluster(baker *baker, uint32_t material, uint32_t part)
 {
     baked_specks *baked = baker->baked;
+    if (baked->memory.has_failed)
+        return NULL;
     uint32_t number = (uint32_t)baked->surfaces.count - 1;
     uint8_t mode = baker->alpha_mode;
     if (baked->surfaces.count == 0 || baked->materials.items[number] != material ||
@@ -344,7 +346,7 @@ static void bake_vertices(baker *baker, const speck *speck, const source_cluster
 }
 
 // A mirrored triangle has two corners swapped, which reverses the order of its edges' flags.
-static bool bake_triangle(baker *baker, const speck *speck, const source_cluster *from,
+static void bake_triangle(baker *baker, const speck *speck, const source_cluster *from,
                           uint32_t index)
 {
     const geometry *source = from->geometry;
@@ -354,7 +356,7 @@ static bool bake_triangle(baker *baker, const speck *speck, const source_cluster
     struct cluster *to = open_cluster(baker, placement->materials[surface->slot],
                                       placement->first_part + surface->part);
     if (!to)
-        return false;
+        return;
     const uint32_t element = geometry_elements(source, cluster)[index];
     const bool is_mirrored = speck->columns[2][3] < 0;
     const uint32_t corners[3] = {element_corner(element, 0),
@@ -374,7 +376,6 @@ static bool bake_triangle(baker *baker, const speck *speck, const source_cluster
     baked->element_instances[number] = placement->instance;
     to->vertex_count += 3;
     to->element_count++;
-    return true;
 }
 
 // Baking a job
@@ -423,7 +424,7 @@ static void open_source(source_cluster *source, speck_test *test, const baker *b
     }
 }
 
-static bool bake_group(baker *baker, const group *group, speck_test *test, speck_kernel *find_hits)
+static void bake_group(baker *baker, const group *group, speck_test *test, speck_kernel *find_hits)
 {
     speck_scratch *scratch = baker->scratch;
     source_cluster source;
@@ -436,14 +437,12 @@ static bool bake_group(baker *baker, const group *group, speck_test *test, speck
             test->count = MIN(group->count - first, SPECKS_PER_TEST);
             const uint32_t count = find_hits(test, scratch->hits);
             if (!reserve_triangles(baker->baked, (size_t)baker->triangle_count + count))
-                return false;
+                return;
             for (const int32_t *hit = scratch->hits; hit < scratch->hits + count; hit++)
-                if (!bake_triangle(baker, &scratch->specks[*hit >> CLUSTER_BITS], &source,
-                                   source.numbers[(uint32_t)*hit % CLUSTER_MAX_ELEMENTS]))
-                    return false;
+                bake_triangle(baker, &scratch->specks[*hit >> CLUSTER_BITS], &source,
+                              source.numbers[(uint32_t)*hit % CLUSTER_MAX_ELEMENTS]);
         }
     }
-    return true;
 }
 
 static void finish_geometry(baker *baker)
@@ -473,7 +472,7 @@ static void finish_geometry(baker *baker)
         (placement){geometry, affine_identity(), baker->box, .materials = baked->materials.items};
 }
 
-bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
+void specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
                  speck_kernel *find_hits, bool *is_whole)
 {
     // The floats are finest at the origin, and the pixels are finest near the eye.
@@ -505,9 +504,8 @@ bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame
     view_row_at(test.rows[1], view, &view->y, baker.origin);
     view_row_at(test.rows[2], view, &view->w, baker.origin);
     for (const group *group = baker.groups; group < end; group++)
-        if (group->count > 0 && !bake_group(&baker, group, &test, find_hits))
-            return false;
-    if (baker.triangle_count > 0)
+        if (group->count > 0)
+            bake_group(&baker, group, &test, find_hits);
+    if (baker.triangle_count > 0 && !baked->memory.has_failed)
         finish_geometry(&baker);
-    return true;
 }

@@ -81,6 +81,6 @@ typedef struct baked_specks {
 } baked_specks;
 
 // Bakes what it can of the scratch's sightings, which lie within `box`, and marks the placements of
-// the rest in `is_whole`. Returns false when out of memory.
-bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
+// the rest in `is_whole`. The result means nothing if its `memory` has failed.
+void specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
                  speck_kernel *find_hits, bool *is_whole);

@@ -460,20 +460,19 @@ static uint32_t find_showing(const swarm_search *search, columns center, columns
     return showing;
 }
 
-static bool draw_waiting(swarm_search *search)
+static void draw_waiting(swarm_search *search)
 {
     tile *tile = search->tile;
     const uint32_t begin = tile->draw_count, count = search->waiting_count;
-    if (count > 0 && !tile_add_draws(search->frame, tile, cull_clusters, search->waiting, count))
-        return false;
+    if (count > 0)
+        tile_add_draws(search->frame, tile, cull_clusters, search->waiting, count);
     draw_clusters(search->frame, tile, begin, tile->draw_count);
     search->waiting_count = 0;
-    return true;
 }
 
 // The node's boxes come from memory while the previous batch is drawn, and its placements while the
 // next batch is looked for.
-static bool take_batch(swarm_search *search, const placement_node *node)
+static void take_batch(swarm_search *search, const placement_node *node)
 {
     const pose *pose = search->frame->pose;
     const placement_boxes *boxes = &pose->boxes;
@@ -483,8 +482,7 @@ static bool take_batch(swarm_search *search, const placement_node *node)
         prefetch_bytes(boxes->centers[axis] + node->begin, size);
         prefetch_bytes(boxes->half_sizes[axis] + node->begin, size);
     }
-    if (!draw_waiting(search))
-        return false;
+    draw_waiting(search);
     for (uint32_t first = node->begin; first < node->end; first += LANES) {
         uint32_t showing = find_showing(search, load_columns(boxes->centers, first),
                                         load_columns(boxes->half_sizes, first), node->end - first);
@@ -494,7 +492,6 @@ static bool take_batch(swarm_search *search, const placement_node *node)
             prefetch_bytes(&pose->placements[index], sizeof(placement));
         }
     }
-    return true;
 }
 
 INLINE columns splat_vector(vector value)
@@ -502,26 +499,27 @@ INLINE columns splat_vector(vector value)
     return (columns){splat((float)value.x), splat((float)value.y), splat((float)value.z), splat(0)};
 }
 
-// Returns false when out of memory.
-static bool search_node(swarm_search *search, const placement_node *node, bool is_in_swarm)
+static void search_node(swarm_search *search, const placement_node *node, bool is_in_swarm)
 {
     const frame *frame = search->frame;
     const vector center = vector_subtract(bounds_center(node->box), frame->pose->boxes.origin);
     __builtin_prefetch(node + 1);
     if (!find_showing(search, splat_vector(center),
                       splat_vector(vector_scale(bounds_size(node->box), 0.5)), 1))
-        return true;
+        return;
     const uint32_t count = node->end - node->begin;
     if (!is_in_swarm && count <= PLACEMENTS_PER_JOB && !is_swarm(frame, node))
-        return true;
-    if (count <= SWARM_BATCH)
-        return take_batch(search, node);
+        return;
+    if (count <= SWARM_BATCH) {
+        take_batch(search, node);
+        return;
+    }
     const placement_node *children[2] = {node + 1, frame->pose->tree + node[1].next};
     const bool first = vector_dot(vector_subtract(bounds_center(children[1]->box),
                                                   bounds_center(children[0]->box)),
                                   frame->view.back) > 0;
-    return search_node(search, children[first], count <= PLACEMENTS_PER_JOB) &&
-           search_node(search, children[!first], count <= PLACEMENTS_PER_JOB);
+    search_node(search, children[first], count <= PLACEMENTS_PER_JOB);
+    search_node(search, children[!first], count <= PLACEMENTS_PER_JOB);
 }
 
 void draw_swarms(frame *frame, tile *tile)
@@ -535,8 +533,8 @@ void draw_swarms(frame *frame, tile *tile)
     view_row_at(search.scene.y, view, &view->y, origin);
     view_row_at(search.scene.z, view, &view->z, origin);
     view_row_at(search.scene.w, view, &view->w, origin);
-    if (!search_node(&search, frame->pose->tree, false) || !draw_waiting(&search))
-        tile->memory.has_failed = true;
+    search_node(&search, frame->pose->tree, false);
+    draw_waiting(&search);
 }
 
 // The triangles of specks, one speck a lane

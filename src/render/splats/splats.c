@@ -50,7 +50,7 @@ static void prepare_instance(splat_instance *instance, const frame *frame,
     instance->pixel_size = fminf(view->pixel_width, view->pixel_height) / scale;
 }
 
-static bool list_instances(splat_pass *pass)
+static void list_instances(splat_pass *pass)
 {
     const pose *pose = pass->frame->pose;
     const bool *hidden_parts = pass->frame->look.hidden_parts;
@@ -62,11 +62,10 @@ static bool list_instances(splat_pass *pass)
         if (!table->words || (hidden_parts && hidden_parts[placement->first_part]))
             continue;
         if (!ARENA_RESERVE(pass->memory, pass->instances, 1))
-            return false;
+            return;
         prepare_instance(&pass->instances.items[pass->instances.count++], pass->frame, placement);
         pass->is_linear &= table->is_linear;
     }
-    return true;
 }
 
 // One choice of what to draw among the levels of detail.
@@ -76,7 +75,7 @@ typedef struct choice {
     size_t count_in_view, footprint_count;
 } choice;
 
-static bool add_batches(choice *choice, const splat_instance *instance, const geometry *geometry,
+static void add_batches(choice *choice, const splat_instance *instance, const geometry *geometry,
                         bool is_in_view)
 {
     const cluster_range clusters = geometry_clusters(geometry);
@@ -87,14 +86,12 @@ static bool add_batches(choice *choice, const splat_instance *instance, const ge
         const splat_batch batch = {instance, geometry, first, MIN(first + BATCH_SIZE, end),
                                    .first = (uint32_t)choice->footprint_count};
         choice->footprint_count += batch.end - first + MAX_LANES;
-        if (!ARENA_ADD(choice->pass->memory, choice->pass->batches, batch))
-            return false;
+        ARENA_ADD(choice->pass->memory, choice->pass->batches, batch);
     }
-    return true;
 }
 
 // A patch whose merged splats are all out of view is still listed, for its large splats.
-static bool add_patches(choice *choice, const splat_instance *instance, patch_range range)
+static void add_patches(choice *choice, const splat_instance *instance, patch_range range)
 {
     enum { VOXELS_OF_REACH = 4 };
     const frame *frame = choice->pass->frame;
@@ -112,14 +109,12 @@ static bool add_patches(choice *choice, const splat_instance *instance, patch_ra
             vector_dot(ahead, center) + instance->distance[3] - bounds_reach(box, ahead);
         const double pixel = instance->pixel_size *
                              (frame->view.is_orthographic ? 1 : fmax(nearest, instance->near));
-        const bool is_fine_enough = !is_in_view || patch->child_count == 0 ||
-                                    patch->voxel_size <= choice->widest_voxel * pixel;
-        if (!(is_fine_enough ? add_batches(choice, instance, &patch->geometry.view, is_in_view)
-                             : add_patches(choice, instance,
-                                           (patch_range){patch->first_child, patch->child_count})))
-            return false;
+        if (is_in_view && patch->child_count > 0 &&
+            patch->voxel_size > choice->widest_voxel * pixel)
+            add_patches(choice, instance, (patch_range){patch->first_child, patch->child_count});
+        else
+            add_batches(choice, instance, &patch->geometry.view, is_in_view);
     }
-    return true;
 }
 
 // Lists the batches, and makes room for every footprint. Voxels of up to a pixel are always drawn
@@ -135,10 +130,10 @@ static bool list_batches(splat_pass *pass)
         pass->batches.count = 0;
         for (size_t i = 0; i < pass->instances.count; i++) {
             const splat_instance *instance = &pass->instances.items[i];
-            if (!(instance->roots.count
-                      ? add_patches(&choice, instance, instance->roots)
-                      : add_batches(&choice, instance, instance->drawn.geometry, false)))
-                return false;
+            if (instance->roots.count > 0)
+                add_patches(&choice, instance, instance->roots);
+            else
+                add_batches(&choice, instance, instance->drawn.geometry, false);
         }
     } while (choice.count_in_view > budget && choice.widest_voxel < WIDEST_VOXEL);
     const size_t count = choice.footprint_count;
@@ -324,7 +319,8 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
     pass->columns = job_count_for((size_t)frame->width, BIN_SIZE);
     pass->rows = job_count_for((size_t)frame->height, BIN_SIZE);
     const size_t bin_count = (size_t)pass->columns * pass->rows;
-    if (!list_instances(pass) || !list_batches(pass))
+    list_instances(pass);
+    if (!list_batches(pass))
         return false;
     pass->slice_count = (uint32_t)MIN(pass->batches.count, MOST_SLICES);
     if (!ARENA_RESERVE(pass->memory, pass->cursors, bin_count * pass->slice_count) ||
