@@ -5,7 +5,6 @@
 #include "camera/camera.h"
 #include "math/affine.h"
 #include "math/quaternion.h"
-#include "os/memory.h"
 #include "os/thread.h"
 #include "render/look.h"
 
@@ -85,12 +84,10 @@ static key_light gather_key_light(sphere_map map, vector toward)
         vector_normalize(sum), {color[0], color[1], color[2]}, (float)tan(acos(cosine))};
 }
 
-static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAMID_HEIGHT],
-                 int32_t detail)
+// `blurred` is a map to work in, as large as the second level.
+static void fill(tumble_environment *environment, const sphere_map pyramid[PYRAMID_HEIGHT],
+                 sphere_map blurred, int32_t detail)
 {
-    sphere_map blurred = sphere_map_create(detail * levels[1].size);
-    if (!blurred.nodes)
-        return false;
     int32_t start = 0;
     for (int32_t level = 0; level < ENVIRONMENT_LEVELS; level++) {
         blurred.size = detail * levels[level].size;
@@ -113,13 +110,11 @@ static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
     environment->key = gather_key_light(pyramid[1], brightest_direction(blurred));
     environment->key = gather_key_light(pyramid[1], environment->key.direction);
     microfacets_fit_albedo(environment->albedo);
-    free(blurred.nodes);
-    return true;
 }
 
 // Takes over the panorama. The maps are `detail` times the sizes above, and a `detail` of 1 is
 // enough for soft lights. Returns NULL when out of memory.
-static tumble_environment *environment_create(image panorama, int32_t detail)
+static tumble_environment *environment_create(image panorama, int32_t detail, tumble_error *error)
 {
     assert(detail > 0 &&
            detail * levels[ENVIRONMENT_LEVELS - 1].sample_count <= PREFILTER_MAX_SAMPLES);
@@ -128,33 +123,27 @@ static tumble_environment *environment_create(image panorama, int32_t detail)
         cell_count += (size_t)(detail * detail * levels[level].size * levels[level].size);
     tumble_environment *environment =
         memory_zeroed(1, sizeof *environment + cell_count * sizeof(table_cell));
+    SCOPED(arena_free) arena scratch = {0};
     sphere_map pyramid[PYRAMID_HEIGHT];
-    bool is_made = environment;
-    for (int32_t i = 0; i < PYRAMID_HEIGHT; i++) {
-        pyramid[i] = sphere_map_create(detail * levels[0].size >> i);
-        is_made = is_made && pyramid[i].nodes &&
-                  (i > 0 || sphere_map_from_panorama(pyramid[0], &panorama));
-        if (is_made && i > 0)
-            sphere_map_shrink(pyramid[i], pyramid[i - 1]);
-    }
-    is_made = is_made && fill(environment, pyramid, detail);
     for (int32_t i = 0; i < PYRAMID_HEIGHT; i++)
-        free(pyramid[i].nodes);
-    if (is_made) {
-        environment->panorama = panorama;
-        return environment;
+        pyramid[i] = sphere_map_create(&scratch, detail * levels[0].size >> i);
+    const sphere_map blurred = sphere_map_create(&scratch, detail * levels[1].size);
+    if (!environment || scratch.has_failed || !sphere_map_from_panorama(pyramid[0], &panorama)) {
+        image_free(&panorama);
+        free(environment);
+        error_out_of_memory(error);
+        return NULL;
     }
-    image_free(&panorama);
-    free(environment);
-    return NULL;
+    for (int32_t i = 1; i < PYRAMID_HEIGHT; i++)
+        sphere_map_shrink(pyramid[i], pyramid[i - 1]);
+    fill(environment, pyramid, blurred, detail);
+    environment->panorama = panorama;
+    return environment;
 }
 
 tumble_environment *environment_from_panorama(image panorama, tumble_error *error)
 {
-    tumble_environment *environment = environment_create(panorama, PICTURE_DETAIL);
-    if (!environment)
-        error_out_of_memory(error);
-    return environment;
+    return environment_create(panorama, PICTURE_DETAIL, error);
 }
 
 tumble_environment *tumble_environment_create(const float *pixels, uint32_t width, uint32_t height,
@@ -189,7 +178,7 @@ static const tumble_environment *environment_of_preset(tumble_preset preset)
     image panorama;
     if (!presets[preset] && preset_paint(&panorama, preset))
         presets[preset] =
-            environment_create(panorama, preset == TUMBLE_PRESET_STUDIO ? 1 : SKY_DETAIL);
+            environment_create(panorama, preset == TUMBLE_PRESET_STUDIO ? 1 : SKY_DETAIL, NULL);
     const tumble_environment *made = presets[preset];
     mutex_unlock(&making);
     return made;

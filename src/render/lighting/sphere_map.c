@@ -1,9 +1,6 @@
 #include "render/lighting/sphere_map.h"
 
-#include "os/memory.h"
-
 #include <assert.h>
-#include <string.h>
 
 sphere_node sphere_map_node(sphere_map map, int32_t index)
 {
@@ -20,10 +17,10 @@ sphere_node sphere_map_node(sphere_map map, int32_t index)
                          (float)(share * step * step * per_length * per_length * per_length)};
 }
 
-sphere_map sphere_map_create(int32_t size)
+sphere_map sphere_map_create(arena *memory, int32_t size)
 {
     sphere_map map = {.size = size};
-    map.nodes = memory_zeroed((size_t)sphere_map_node_count(map), sizeof *map.nodes);
+    map.nodes = arena_zeroed(memory, (size_t)sphere_map_node_count(map), sizeof *map.nodes);
     return map;
 }
 
@@ -106,7 +103,7 @@ bool sphere_map_from_panorama(sphere_map map, const image *panorama)
     const size_t width = panorama->width;
     const uint32_t columns = grid_size(panorama->width, 2 * least_rows),
                    rows = grid_size(panorama->height, least_rows);
-    float *sums = memory_allocate(3 * width + 2 * (size_t)columns, sizeof *sums);
+    SCOPED_FREE float *sums = memory_allocate(3 * width + 2 * (size_t)columns, sizeof *sums);
     if (!sums)
         return false;
     float(*bearings)[2] = (float(*)[2])(sums + 3 * width);
@@ -129,7 +126,6 @@ bool sphere_map_from_panorama(sphere_map map, const image *panorama)
                    radius * count);
         }
     }
-    free(sums);
     finish_spreading(map);
     return true;
 }

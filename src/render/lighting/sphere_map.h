@@ -6,11 +6,9 @@
 // mirror images exactly, and interpolation shows no seam.
 #pragma once
 
+#include "base/arena.h"
 #include "math/vector.h"
 #include "model/panorama.h"
-
-#include <stddef.h>
-#include <stdint.h>
 
 // Scaling by this in place of 0.5 keeps a point on a map's edge inside the last cell.
 #define NEARLY_HALF 0.49999f
@@ -61,8 +59,8 @@ static inline int32_t sphere_map_node_count(sphere_map map)
 
 sphere_node sphere_map_node(sphere_map map, int32_t index);
 
-// Returns a black map. free() releases its nodes, which are NULL when out of memory.
-sphere_map sphere_map_create(int32_t size);
+// Returns a black map, whose nodes the arena owns.
+sphere_map sphere_map_create(arena *memory, int32_t size);
 
 // Fills a black map. Returns false when out of memory.
 bool sphere_map_from_panorama(sphere_map map, const image *panorama);

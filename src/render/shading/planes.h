@@ -35,11 +35,6 @@ INLINE ints base_colors(const frame *frame, ints keys)
     return material_field(frame, keys, offsetof(draw_material, base_color));
 }
 
-INLINE ints vertex_tints(const frame *frame, ints keys)
-{
-    return material_field(frame, keys, offsetof(draw_material, vertex_tint));
-}
-
 // Whether the frame needs the varying at all.
 static inline bool is_varying_used(const frame *frame, varying varying)
 {

@@ -147,7 +147,8 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
                           const columns corners[3], ints keys)
 {
     const ints base = base_colors(frame, keys), white = splat_int(-1);
-    const ints given_tint = vertex_tints(frame, keys), replaces = ~given_tint >> 31;
+    const ints given_tint = material_field(frame, keys, offsetof(draw_material, vertex_tint));
+    const ints replaces = ~given_tint >> 31;
     const ints tint = given_tint | replaces, replaced = replaces & 0xffffff;
     const bool is_tinted = !all(equal(tint, white)), is_linear = look_is_physical(&frame->look);
     ints packed[3];
