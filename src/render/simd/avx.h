@@ -1,4 +1,5 @@
-// Eight lanes with AVX2, or sixteen with AVX-512. baseline.h says what each operation means.
+// Eight lanes with AVX2, or sixteen with AVX-512. baseline.h and simd.h say what each operation
+// means.
 #pragma once
 
 #include <immintrin.h>
@@ -141,30 +142,12 @@ typedef ints mask;
 typedef __m256i integer_register;
 
 #define INTRINSIC(name) _mm256_##name
-#define equal(a, b) ((a) == (b))
-#define negate(mask) (~(mask))
 #define mask_bits(mask) ((uint32_t)_mm256_movemask_ps((floats)(mask)))
 #define rough_inverse_sqrt _mm256_rsqrt_ps
 #define round_down _mm256_floor_ps
 #define pick_lanes(value, lanes) ((floats)_mm256_permutevar8x32_ps(value, (__m256i)(lanes)))
 #define gather_small gather_at
 #define repeat_quad _mm256_broadcastsi128_si256
-
-INLINE mask mask_from_bits(uint32_t bits)
-{
-    const ints each = {1, 2, 4, 8, 16, 32, 64, 128};
-    return ((int32_t)bits & each) == each;
-}
-
-INLINE mask less_floats(floats a, floats b)
-{
-    return a < b;
-}
-
-INLINE mask less_ints(ints a, ints b)
-{
-    return a < b;
-}
 
 // With the intrinsic, GCC 12 first tests the mask's sign, which the instruction does anyway.
 INLINE ints choose_ints(mask mask, ints yes, ints no)

@@ -9,33 +9,6 @@
 
 typedef ints mask;
 
-INLINE mask less_floats(floats a, floats b)
-{
-    return a < b;
-}
-
-INLINE mask less_ints(ints a, ints b)
-{
-    return a < b;
-}
-
-INLINE mask equal(ints a, ints b)
-{
-    return a == b;
-}
-
-INLINE mask negate(mask mask)
-{
-    return ~mask;
-}
-
-// The reverse of mask_bits().
-INLINE mask mask_from_bits(uint32_t bits)
-{
-    const ints each = {1, 2, 4, 8};
-    return ((int32_t)bits & each) == each;
-}
-
 INLINE ints choose_ints(mask mask, ints yes, ints no)
 {
     return (mask & yes) | (~mask & no);

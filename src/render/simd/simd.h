@@ -162,8 +162,35 @@ INLINE floats absolute(floats value)
     return (floats)((ints)value & INT32_MAX);
 }
 
-// AVX-512 has an instruction for each of these.
+// Below AVX-512, which has an instruction for each of these, a mask is a vector of 0 and -1.
 #if LANES < 16
+INLINE mask less_floats(floats a, floats b)
+{
+    return a < b;
+}
+
+INLINE mask less_ints(ints a, ints b)
+{
+    return a < b;
+}
+
+INLINE mask equal(ints a, ints b)
+{
+    return a == b;
+}
+
+INLINE mask negate(mask mask)
+{
+    return ~mask;
+}
+
+// The reverse of mask_bits().
+INLINE mask mask_from_bits(uint32_t bits)
+{
+    const ints each = load_ints((const int32_t[]){1, 2, 4, 8, 16, 32, 64, 128});
+    return ((int32_t)bits & each) == each;
+}
+
 INLINE bool any(mask mask)
 {
     return mask_bits(mask) != 0;
