@@ -17,6 +17,8 @@
 #define sight_placements KERNEL(sight_placements)
 #define find_speck_hits KERNEL(find_speck_hits)
 #define cull_clusters KERNEL(cull_clusters)
+#define project_splats KERNEL(project_splats)
+#define blend_splats KERNEL(blend_splats)
 #define draw_swarms KERNEL(draw_swarms)
 #define bin_clusters KERNEL(bin_clusters)
 #define clip_triangle KERNEL(clip_triangle)
@@ -181,10 +183,12 @@ INLINE ints pixel_code_of(ints x, ints y, int32_t width, int32_t height)
            clamp((y + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, height) << 8;
 }
 
-// These three are described in kernels.h.
+// These are described in kernels.h.
 void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sightings *out);
 speck_kernel find_speck_hits;
 cluster_kernel cull_clusters;
+splat_projector project_splats;
+splat_blender blend_splats;
 
 // Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);

@@ -4,7 +4,6 @@
 #include "render/cap.h"
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
-#include "render/splats/splats.h"
 
 #include <float.h>
 
@@ -308,6 +307,5 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
     write_pixels(frame, target, tile, !sums && !has_backdrop);
 }
 
-const kernels KERNEL(kernels) = {
-    sight_placements, find_speck_hits, cull_clusters,         draw_tile,
-    finish_step,      shrink_behind,   &KERNEL(splat_kernels)};
+const kernels KERNEL(kernels) = {sight_placements, find_speck_hits, cull_clusters,  draw_tile,
+                                 finish_step,      shrink_behind,   project_splats, blend_splats};

@@ -211,7 +211,7 @@ static void project_slice(void *context, uint32_t slice, uint32_t worker)
     memset(cursors, 0, sizeof *cursors * pass->columns * pass->rows);
     const job_range range = batches_of(pass, slice);
     for (size_t i = range.begin; i < range.end; i++) {
-        pass->kernels->project(pass, &pass->batches.items[i]);
+        pass->kernels->project_splats(pass, &pass->batches.items[i]);
         visit_bins(pass, &pass->batches.items[i], cursors, NULL);
     }
 }
@@ -294,13 +294,10 @@ static void draw_bin(void *context, uint32_t bin, uint32_t worker)
                                       pass->spare_keys.items + worker * pass->longest_bin, count);
     const int32_t x = (int32_t)(bin % pass->columns) * BIN_SIZE,
                   y = (pass->band.begin + (int32_t)(bin / pass->columns)) * BIN_SIZE;
-    if (pass->has_veils && count > 0) {
-        tile *tile = &pass->tiles[worker];
-        tile_place(tile, x, y, MIN(pass->frame->width - x, BIN_SIZE),
-                   MIN(pass->frame->height - y, BIN_SIZE));
-        pass->kernels->blend_veiled(pass, tile, keys, count);
-    }
-    pass->kernels->blend(pass, x, y, keys, count);
+    tile *tile = &pass->tiles[worker];
+    tile_place(tile, x, y, MIN(pass->frame->width - x, BIN_SIZE),
+               MIN(pass->frame->height - y, BIN_SIZE));
+    pass->kernels->blend_splats(pass, tile, keys, count);
 }
 
 bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, const target *target,
@@ -309,7 +306,7 @@ bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, const frame *frame, c
     pass->frame = frame;
     pass->target = target;
     pass->memory = &pipeline->memory;
-    pass->kernels = pipeline->kernels->splats;
+    pass->kernels = pipeline->kernels;
     pass->underlay = underlay;
     pass->has_veils = underlay && target->pixels && pipeline->materials.uses_alpha;
     pass->tiles = pipeline->tiles;

@@ -74,14 +74,14 @@ typedef struct splat_pass {
     const frame *frame;
     const target *target;
     arena *memory;
-    const struct splat_kernels *kernels;
+    const kernels *kernels;
     // What lies behind the splats is already in the target, and at these distances, where 0 is
     // nothing. With NULL the pass starts from the background.
     const float *underlay;
-    // If the underlay may show translucent meshes: their frame, culled, and a tile for each worker.
+    // If the underlay may show translucent meshes, this is their frame, culled.
     bool has_veils;
     frame meshes;
-    tile *tiles;
+    tile *tiles;            // For each worker.
     uint32_t columns, rows; // Of bins.
     bool is_linear;         // All the splats are of linear light, and are blended as that.
 
@@ -103,19 +103,6 @@ typedef struct splat_pass {
     // For the caller to draw the underlay's distances in. A still keeps them from its first step.
     ARENA_LIST(float) mesh_distances;
 } splat_pass;
-
-typedef struct splat_kernels {
-    // Fills the batch's footprints, and sets its count.
-    void (*project)(const splat_pass *pass, splat_batch *batch);
-    // Draws the bin whose first pixel is (x, y), from keys that run from near to far.
-    void (*blend)(const splat_pass *pass, int32_t x, int32_t y, const splat_key *keys,
-                  uint32_t count);
-    // Comes before `blend`, and draws the splats that are behind a translucent mesh, in the bin
-    // that the tile has been placed on.
-    void (*blend_veiled)(const splat_pass *pass, tile *tile, const splat_key *keys, uint32_t count);
-} splat_kernels;
-
-extern const splat_kernels splat_kernels_baseline, splat_kernels_avx2, splat_kernels_avx512;
 
 // Draws the frame's splats into all of the target's arrays. Without an underlay the target may
 // have only pixels and distances. An underlay is the last thing that the pipeline drew. Returns
