@@ -20,7 +20,6 @@ library_sources += files(
   'lighting/microfacets.c',
   'lighting/presets.c',
   'lighting/shadows.c',
-  'lighting/sphere_map.c',
   'splats/splats.c',
 )
 

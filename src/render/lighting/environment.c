@@ -1,6 +1,7 @@
 // Turns a picture of the surroundings into an environment, and aims an environment for a frame.
 #include "render/lighting/environment.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "camera/camera.h"
 #include "math/affine.h"
@@ -20,6 +21,273 @@ static const struct {
     int32_t size, sample_count;
 } levels[ENVIRONMENT_LEVELS] = {{96, 0},  {64, 8},  {48, 16}, {32, 32}, {24, 48}, {16, 64},
                                 {12, 96}, {12, 96}, {8, 128}, {8, 128}, {8, 128}};
+
+// Light from every direction, on an octahedral map: the sphere is projected onto an octahedron,
+// whose back half is folded out to fill a square's corners. See Engelhardt and Dachsbacher,
+// "Octahedron Environment Maps" (2008).
+//
+// Values lie on *nodes*, the corners of the map's cells. Nodes on the map's edge then meet their
+// mirror images exactly, and interpolation shows no seam.
+
+typedef struct sphere_map {
+    rgb *nodes;   // Radiance. The fourth number is a weight while the map is being filled.
+    int32_t size; // The cells along a side. A side has one more node than cells.
+} sphere_map;
+
+// A node's unit direction, and how much of the sphere the node stands for, in steradians.
+typedef struct sphere_node {
+    vector direction;
+    float solid_angle;
+} sphere_node;
+
+static inline int32_t sphere_map_node_count(sphere_map map)
+{
+    return (map.size + 1) * (map.size + 1);
+}
+
+// The first node of the cell that a direction falls in, and the place within the cell, from 0 to 1.
+typedef struct sphere_spot {
+    rgb *node;
+    float across, down;
+} sphere_spot;
+
+// The direction may be of any length but 0.
+static inline sphere_spot sphere_map_locate(sphere_map map, float x, float y, float z)
+{
+    const float per_length = 1 / (fabsf(x) + fabsf(y) + fabsf(z));
+    const float fold = z < 0 ? -z : 0, half = NEARLY_HALF * (float)map.size;
+    const float u = (x + copysignf(fold, x)) * per_length * half + 0.5f * (float)map.size;
+    const float v = (y + copysignf(fold, y)) * per_length * half + 0.5f * (float)map.size;
+    const int32_t column = (int32_t)u, row = (int32_t)v;
+    return (sphere_spot){map.nodes + row * (map.size + 1) + column, u - (float)column,
+                         v - (float)row};
+}
+
+static inline rgb sphere_map_sample(sphere_map map, float x, float y, float z)
+{
+    const sphere_spot spot = sphere_map_locate(map, x, y, z);
+    const rgb *upper = spot.node, *lower = upper + map.size + 1;
+    const rgb top = upper[0] + (upper[1] - upper[0]) * spot.across;
+    return top + (lower[0] + (lower[1] - lower[0]) * spot.across - top) * spot.down;
+}
+
+static sphere_node sphere_map_node(sphere_map map, int32_t index)
+{
+    assert(index >= 0 && index < sphere_map_node_count(map));
+    const int32_t column = index % (map.size + 1), row = index / (map.size + 1);
+    const double step = 2.0 / map.size, u = column * step - 1, v = row * step - 1;
+    const double z = 1 - fabs(u) - fabs(v), fold = z < 0 ? -z : 0;
+    const vector point = {u - copysign(fold, u), v - copysign(fold, v), z};
+    const double per_length = 1 / vector_length(point);
+    // A node on the edge shares its place with its mirror image.
+    const double share =
+        (column == 0 || column == map.size ? 0.5 : 1) * (row == 0 || row == map.size ? 0.5 : 1);
+    return (sphere_node){vector_scale(point, per_length),
+                         (float)(share * step * step * per_length * per_length * per_length)};
+}
+
+// Returns a black map, whose nodes the arena owns.
+static sphere_map sphere_map_create(arena *memory, int32_t size)
+{
+    sphere_map map = {.size = size};
+    map.nodes = arena_zeroed(memory, (size_t)sphere_map_node_count(map), sizeof *map.nodes);
+    return map;
+}
+
+// Every pixel is shared out among the nodes around it, so that a small sun cannot fall between
+// them.
+static inline void spread(sphere_map map, float x, float y, float z, rgb radiance, float weight)
+{
+    const sphere_spot spot = sphere_map_locate(map, x, y, z);
+    rgb *upper = spot.node, *lower = upper + map.size + 1;
+    radiance[3] = 1;
+    const rgb below = radiance * (weight * spot.down), above = radiance * weight - below;
+    upper[0] += above * (1 - spot.across);
+    upper[1] += above * spot.across;
+    lower[0] += below * (1 - spot.across);
+    lower[1] += below * spot.across;
+}
+
+static void join(rgb *a, rgb *b)
+{
+    *a = *b = *a + *b;
+}
+
+static void finish_spreading(sphere_map map)
+{
+    const ptrdiff_t size = map.size, stride = size + 1;
+    for (ptrdiff_t i = 0; 2 * i < size; i++) {
+        join(&map.nodes[i], &map.nodes[size - i]);
+        join(&map.nodes[size * stride + i], &map.nodes[size * stride + size - i]);
+    }
+    for (ptrdiff_t i = 0; 2 * i < size; i++) {
+        join(&map.nodes[i * stride], &map.nodes[(size - i) * stride]);
+        join(&map.nodes[i * stride + size], &map.nodes[(size - i) * stride + size]);
+    }
+    for (int32_t i = 0; i < sphere_map_node_count(map); i++)
+        if (map.nodes[i][3] > 0)
+            map.nodes[i] /= map.nodes[i][3];
+}
+
+void sphere_map_bearing(float xz[2], double across)
+{
+    xz[0] = (float)-cos(2 * M_PI * across);
+    xz[1] = (float)-sin(2 * M_PI * across);
+}
+
+// At least `least` cells along a side of `pixel_count` pixels: whole cells to a pixel, or about
+// whole pixels to a cell.
+static uint32_t grid_size(uint32_t pixel_count, uint32_t least)
+{
+    return pixel_count < least ? (least + pixel_count - 1) / pixel_count * pixel_count
+                               : pixel_count / (pixel_count / least);
+}
+
+typedef struct pixel_span {
+    uint32_t begin, end;
+} pixel_span;
+
+static pixel_span pixels_under(uint32_t cell, uint32_t cell_count, uint32_t pixel_count)
+{
+    const uint32_t begin = cell * pixel_count / cell_count;
+    return (pixel_span){begin, MAX((cell + 1) * pixel_count / cell_count, begin + 1)};
+}
+
+// Adds a row's light to three rows of sums, one for each channel. The compiler makes vector code.
+static void add_row(float *restrict sums, const uint32_t *restrict pixels, size_t width)
+{
+    for (size_t x = 0; x < width; x++) {
+        float scale;
+        memcpy(&scale, &(uint32_t){RGBE_SCALE_BITS(pixels[x] >> 24)}, sizeof scale);
+        sums[x] += (float)(int32_t)(pixels[x] >> 16 & 255) * scale;
+        sums[width + x] += (float)(int32_t)(pixels[x] >> 8 & 255) * scale;
+        sums[2 * width + x] += (float)(int32_t)(pixels[x] & 255) * scale;
+    }
+}
+
+// Fills a black map. Returns false when out of memory.
+static bool sphere_map_from_panorama(sphere_map map, const image *panorama)
+{
+    // The picture is resampled to a grid that suits the map. A small picture's pixels are cut up,
+    // so that some piece reaches every node, and a large picture's are averaged in blocks.
+    const uint32_t least_rows = 5 * (uint32_t)map.size / 3;
+    const size_t width = panorama->width;
+    const uint32_t columns = grid_size(panorama->width, 2 * least_rows),
+                   rows = grid_size(panorama->height, least_rows);
+    SCOPED_FREE float *sums = memory_allocate(3 * width + 2 * (size_t)columns, sizeof *sums);
+    if (!sums)
+        return false;
+    float(*bearings)[2] = (float(*)[2])(sums + 3 * width);
+    for (uint32_t column = 0; column < columns; column++)
+        sphere_map_bearing(bearings[column], (column + 0.5) / columns);
+    for (uint32_t row = 0; row < rows; row++) {
+        const double from_top = M_PI * (row + 0.5) / rows;
+        const float y = (float)cos(from_top), radius = (float)sin(from_top);
+        const pixel_span down = pixels_under(row, rows, panorama->height);
+        memset(sums, 0, 3 * width * sizeof *sums);
+        for (size_t j = down.begin; j < down.end; j++)
+            add_row(sums, panorama->pixels + j * width, width);
+        for (uint32_t column = 0; column < columns; column++) {
+            const pixel_span across = pixels_under(column, columns, panorama->width);
+            rgb sum = {0};
+            for (size_t i = across.begin; i < across.end; i++)
+                sum += (rgb){sums[i], sums[width + i], sums[2 * width + i]};
+            const float count = (float)((down.end - down.begin) * (across.end - across.begin));
+            spread(map, radius * bearings[column][0], y, radius * bearings[column][1], sum / count,
+                   radius * count);
+        }
+    }
+    finish_spreading(map);
+    return true;
+}
+
+// Fills a black map with the averages of a finer map.
+static void sphere_map_shrink(sphere_map map, sphere_map finer)
+{
+    for (int32_t i = 0; i < sphere_map_node_count(finer); i++) {
+        const sphere_node node = sphere_map_node(finer, i);
+        spread(map, (float)node.direction.x, (float)node.direction.y, (float)node.direction.z,
+               finer.nodes[i], node.solid_angle);
+    }
+    finish_spreading(map);
+}
+
+// Blurring for rough surfaces
+
+enum { PREFILTER_MAX_SAMPLES = 512 };
+
+// A direction to sample, with the normal along z, and the map whose nodes are as far apart as the
+// samples are around that direction.
+typedef struct tap {
+    float x, y, z;
+    sphere_map map;
+} tap;
+
+// Filtered importance sampling, from Křivánek and Colbert, "Real-time Shading with Filtered
+// Importance Sampling" (2008). Returns the number of taps that are above the surface.
+static uint32_t place_taps(tap *taps, uint32_t count, double alpha, const sphere_map *pyramid)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const vector normal = microfacets_normal(i, count, alpha),
+                     light = vector_subtract(vector_scale(normal, 2 * normal.z), (vector){.z = 1});
+        const double root = alpha / (normal.z * normal.z * (alpha * alpha - 1) + 1);
+        const double solid_angle = 4 * M_PI / (root * root * count);
+        int32_t level = 0;
+        while (level + 1 < PYRAMID_HEIGHT &&
+               4 * M_PI / sphere_map_node_count(pyramid[level]) < solid_angle / 2)
+            level++;
+        if (light.z > 0)
+            taps[kept++] = (tap){(float)light.x, (float)light.y, (float)light.z, pyramid[level]};
+    }
+    return kept;
+}
+
+static rgb to_rgb(vector v)
+{
+    return (rgb){(float)v.x, (float)v.y, (float)v.z};
+}
+
+// Fills `blurred` with what a surface of this roughness reflects toward its own normal. The pyramid
+// holds the environment at ever coarser sizes.
+static void prefilter(sphere_map blurred, const sphere_map *pyramid, double roughness,
+                      uint32_t sample_count)
+{
+    assert(sample_count > 0 && sample_count <= PREFILTER_MAX_SAMPLES);
+    tap taps[PREFILTER_MAX_SAMPLES];
+    const uint32_t count = place_taps(taps, sample_count, roughness * roughness, pyramid);
+    for (int32_t i = 0; i < sphere_map_node_count(blurred); i++) {
+        const vector normal = sphere_map_node(blurred, i).direction,
+                     side = vector_perpendicular(normal);
+        const rgb x = to_rgb(side), y = to_rgb(vector_cross(normal, side)), z = to_rgb(normal);
+        rgb sum = {0};
+        float weight = 0;
+        for (const tap *tap = taps; tap < taps + count; tap++) {
+            const rgb light = x * tap->x + y * tap->y + z * tap->z;
+            sum += sphere_map_sample(tap->map, light[0], light[1], light[2]) * tap->z;
+            weight += tap->z;
+        }
+        blurred.nodes[i] = sum / weight;
+    }
+}
+
+// The environment
+
+// Makes `size` by `size` cells from the values at their corners, which are `size` + 1 to a row.
+static void table_fill(table_cell *cells, const rgb *corners, int32_t size)
+{
+    for (ptrdiff_t y = 0; y < size; y++) {
+        const rgb *upper = corners + y * (size + 1), *lower = upper + size + 1;
+        for (ptrdiff_t x = 0; x < size; x++) {
+            const rgb across = upper[x + 1] - upper[x];
+            const rgb terms[4] = {upper[x], across, lower[x] - upper[x],
+                                  lower[x + 1] - lower[x] - across};
+            for (int channel = 0; channel < 3; channel++)
+                for (int term = 0; term < 4; term++)
+                    cells[y * size + x].rows[channel][term] = terms[term][channel];
+        }
+    }
+}
 
 // Each band of Legendre polynomials, weighted by the clamped cosine's own: 1, 2/3 and 1/4. The
 // square of z is written as 1 - xx - yy.
@@ -95,9 +363,8 @@ static void fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
         own->size = own->next_size = before->next_size = (float)blurred.size;
         own->start = own->next_start = before->next_start = (float)start;
         if (level > 0)
-            microfacets_prefilter(blurred, pyramid, PYRAMID_HEIGHT,
-                                  level / (ENVIRONMENT_LEVELS - 1.0),
-                                  (uint32_t)(detail * levels[level].sample_count));
+            prefilter(blurred, pyramid, level / (ENVIRONMENT_LEVELS - 1.0),
+                      (uint32_t)(detail * levels[level].sample_count));
         table_fill(environment->cells + start, level ? blurred.nodes : pyramid[0].nodes,
                    blurred.size);
         start += blurred.size * blurred.size;
@@ -106,7 +373,7 @@ static void fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
     // A blurred map peaks toward the source that gives most light, and not toward a small bright
     // source.
     blurred.size = levels[5].size;
-    microfacets_prefilter(blurred, pyramid, PYRAMID_HEIGHT, 0.5, (uint32_t)levels[5].sample_count);
+    prefilter(blurred, pyramid, 0.5, (uint32_t)levels[5].sample_count);
     environment->key = gather_key_light(pyramid[1], brightest_direction(blurred));
     environment->key = gather_key_light(pyramid[1], environment->key.direction);
     microfacets_fit_albedo(environment->albedo);

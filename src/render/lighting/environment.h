@@ -1,12 +1,25 @@
 // The light that surrounds a model, in the forms that make shading a pixel cheap.
 #pragma once
 
+#include "model/panorama.h"
 #include "render/lighting/microfacets.h"
 
 #include <tumble/render.h>
 
 // Level n is for a roughness of n / (ENVIRONMENT_LEVELS - 1).
 enum { ENVIRONMENT_LEVELS = 11, HARMONIC_COUNT = 9 };
+
+// Scaling by this in place of 0.5 keeps a point on a map's edge inside the last cell.
+#define NEARLY_HALF 0.49999f
+
+// Three channels, and a fourth number that makes arithmetic on them one vector instruction.
+typedef float rgb __attribute__((vector_size(16)));
+
+// For each channel, a + bx + cy + dxy across one cell of a map. A pixel then loads a row for each
+// channel, where interpolating would take a row for each of four corners.
+typedef struct table_cell {
+    float rows[3][4];
+} table_cell;
 
 // The brightest part of an environment, which is what casts shadows.
 typedef struct key_light {
@@ -32,6 +45,9 @@ struct tumble_environment {
     environment_level levels[ENVIRONMENT_LEVELS];
     table_cell cells[];
 };
+
+// Writes the horizontal direction of the column that is `across` of the way over a panorama.
+void sphere_map_bearing(float xz[2], double across);
 
 // Paints a built-in environment's panorama. Returns false when out of memory.
 bool preset_paint(image *panorama, tumble_preset preset);

@@ -1,6 +1,6 @@
 #include "render/lighting/microfacets.h"
 
-#include <assert.h>
+#include "math/float4.h"
 
 enum { ALBEDO_SAMPLES = 96 };
 
@@ -11,8 +11,7 @@ static vector on_spiral(uint32_t index, double cosine)
     return (vector){sine * cos(bearing), sine * sin(bearing), cosine};
 }
 
-// A microfacet's normal, with the density D(h) h.z.
-static vector ggx_normal(uint32_t index, uint32_t count, double alpha)
+vector microfacets_normal(uint32_t index, uint32_t count, double alpha)
 {
     const double fraction = (index + 0.5) / count;
     return on_spiral(index, sqrt((1 - fraction) / (1 + (alpha * alpha - 1) * fraction)));
@@ -34,7 +33,7 @@ static double slant(double cosine, double alpha)
 
 // Only microfacets that the eye can see are sampled, as in Dupuy and Benyoub, "Sampling Visible GGX
 // Normals with Spherical Caps" (2023). No sample then weighs more than 1, and nor can the albedo.
-static rgb ggx_albedo(vector eye, double alpha, const vector bearings[ALBEDO_SAMPLES])
+static float4 ggx_albedo(vector eye, double alpha, const vector bearings[ALBEDO_SAMPLES])
 {
     const vector stretched = vector_normalize((vector){alpha * eye.x, 0, eye.z});
     const double eye_slant = slant(eye.z, alpha);
@@ -53,7 +52,7 @@ static rgb ggx_albedo(vector eye, double alpha, const vector bearings[ALBEDO_SAM
         scale += weight * (1 - fresnel);
         bias += weight * fresnel;
     }
-    return (rgb){(float)scale, (float)bias} / ALBEDO_SAMPLES;
+    return (float4){(float)scale, (float)bias} / ALBEDO_SAMPLES;
 }
 
 enum { SHADOWING_STEPS = 32 };
@@ -131,7 +130,7 @@ static albedo_row fit_albedo(double roughness, const vector bearings[ALBEDO_SAMP
     for (int angle = 0; angle < ANGLES; angle++) {
         const double cosine = (angle + 0.5) / ANGLES, t = 1 - cosine;
         const vector eye = {sqrt(1 - cosine * cosine), 0, cosine};
-        const rgb ggx = ggx_albedo(eye, alpha, bearings);
+        const float4 ggx = ggx_albedo(eye, alpha, bearings);
         const double values[4 + ALBEDO_TERM_COUNT] = {
             1, t * t, pow(t, 4), pow(t, 5), ggx[0], ggx[1], sheen_albedo(eye, &fibres)};
         for (int row = 0; row < 4; row++)
@@ -157,60 +156,5 @@ void microfacets_fit_albedo(albedo_row rows[ALBEDO_ROWS])
             for (int i = 0; i < 4; i++)
                 rows[row].terms[term][i] =
                     (1 - share) * before.terms[term][i] + share * after.terms[term][i];
-    }
-}
-
-// A direction to sample, with the normal along z, and the map whose nodes are as far apart as the
-// samples are around that direction.
-typedef struct tap {
-    float x, y, z;
-    sphere_map map;
-} tap;
-
-// Filtered importance sampling, from Křivánek and Colbert, "Real-time Shading with Filtered
-// Importance Sampling" (2008). Returns the number of taps that are above the surface.
-static uint32_t place_taps(tap *taps, uint32_t count, double alpha, const sphere_map *pyramid,
-                           int32_t pyramid_height)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const vector normal = ggx_normal(i, count, alpha),
-                     light = vector_subtract(vector_scale(normal, 2 * normal.z), (vector){.z = 1});
-        const double root = alpha / (normal.z * normal.z * (alpha * alpha - 1) + 1);
-        const double solid_angle = 4 * M_PI / (root * root * count);
-        int32_t level = 0;
-        while (level + 1 < pyramid_height &&
-               4 * M_PI / sphere_map_node_count(pyramid[level]) < solid_angle / 2)
-            level++;
-        if (light.z > 0)
-            taps[kept++] = (tap){(float)light.x, (float)light.y, (float)light.z, pyramid[level]};
-    }
-    return kept;
-}
-
-static rgb to_rgb(vector v)
-{
-    return (rgb){(float)v.x, (float)v.y, (float)v.z};
-}
-
-void microfacets_prefilter(sphere_map blurred, const sphere_map *pyramid, int32_t pyramid_height,
-                           double roughness, uint32_t sample_count)
-{
-    assert(sample_count > 0 && sample_count <= PREFILTER_MAX_SAMPLES && pyramid_height > 0);
-    tap taps[PREFILTER_MAX_SAMPLES];
-    const uint32_t count =
-        place_taps(taps, sample_count, roughness * roughness, pyramid, pyramid_height);
-    for (int32_t i = 0; i < sphere_map_node_count(blurred); i++) {
-        const vector normal = sphere_map_node(blurred, i).direction,
-                     side = vector_perpendicular(normal);
-        const rgb x = to_rgb(side), y = to_rgb(vector_cross(normal, side)), z = to_rgb(normal);
-        rgb sum = {0};
-        float weight = 0;
-        for (const tap *tap = taps; tap < taps + count; tap++) {
-            const rgb light = x * tap->x + y * tap->y + z * tap->z;
-            sum += sphere_map_sample(tap->map, light[0], light[1], light[2]) * tap->z;
-            weight += tap->z;
-        }
-        blurred.nodes[i] = sum / weight;
     }
 }

@@ -5,9 +5,14 @@
 // environment and the surface's own albedo, after Karis, "Real Shading in Unreal Engine 4" (2013).
 #pragma once
 
-#include "render/lighting/sphere_map.h"
+#include "math/vector.h"
 
-enum { ALBEDO_ROWS = 256, PREFILTER_MAX_SAMPLES = 512 };
+#include <stdint.h>
+
+// In radians. Points that are this far apart around a spiral cover a disc or a sphere evenly.
+#define GOLDEN_ANGLE 2.39996322972865332
+
+enum { ALBEDO_ROWS = 256 };
 
 // Of an even light, a surface reflects F0 x ALBEDO_SCALE + F90 x ALBEDO_BIAS, where F0 and F90 are
 // its reflectances head on and at a grazing angle. ALBEDO_SHEEN is the share that sheen reflects.
@@ -22,7 +27,5 @@ typedef struct albedo_row {
 // The rows are for even steps of roughness, from 0 to 1.
 void microfacets_fit_albedo(albedo_row rows[ALBEDO_ROWS]);
 
-// Fills `blurred` with what a surface of this roughness reflects toward its own normal. The pyramid
-// holds the environment at ever coarser sizes.
-void microfacets_prefilter(sphere_map blurred, const sphere_map *pyramid, int32_t pyramid_height,
-                           double roughness, uint32_t sample_count);
+// Sample `index` of `count` microfacets' normals, with the density D(h) h.z.
+vector microfacets_normal(uint32_t index, uint32_t count, double alpha);

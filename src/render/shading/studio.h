@@ -45,7 +45,7 @@ INLINE vec3 reflected_direction(vec3 normal, vec3 to_eye, floats facing, floats 
     return scale_add(normal, mul_add(facing + facing, 1 - lean, lean), scale(to_eye, lean - 1));
 }
 
-// The octahedral mapping is that of sphere_map_locate(). `is_even` promises one roughness in all
+// The octahedral mapping is that of environment.c. `is_even` promises one roughness in all
 // the lanes.
 INLINE void locate_reflection(reflection *out, const lighting *lighting, vec3 toward,
                               floats roughness, bool is_even)
