@@ -34,7 +34,6 @@ kernel_sources = files(
   'passes/translucent.c',
   'shading/barycentrics.c',
   'shading/channels.c',
-  'shading/film.c',
   'shading/lamps.c',
   'shading/reflect.c',
   'shading/refract.c',

@@ -3,7 +3,7 @@
 // applies the tone curve. A draft is then encoded as sRGB, and a still's samples go on to sums.c.
 //
 // The other shadings take the same steps on stored sRGB values, with no curve.
-#include "render/passes/develop.h"
+#include "render/shading/color.h"
 
 INLINE developed backdrop_at(const frame *frame, const tile *tile, size_t index, bool is_physical)
 {

@@ -1,6 +1,6 @@
 // A still's sums, which still.h describes: starts them from the first step, chooses which samples
 // of a later step to shade, adds those, and makes the picture.
-#include "render/passes/develop.h"
+#include "render/shading/color.h"
 
 // Two values in the units of the sums. The pair is one number, so a negative low value borrows from
 // the high value, and adding the pair to a sum gives that back.
