@@ -30,14 +30,12 @@ bool ground_place(ground *ground, const frame *frame, const subject *subject, tu
     map->origin = (vector){middle - shift.x, middle - shift.y, -level * per_unit};
 
     const view *view = &frame->view;
-    const vector columns[4] = {affine_direction(map, view->right), affine_direction(map, view->up),
-                               affine_direction(map, view->back),
-                               affine_point(map, camera_eye(&frame->camera))};
-    for (int i = 0; i < 4; i++) {
-        ground->rows[0][i] = (float)columns[i].x;
-        ground->rows[1][i] = (float)columns[i].y;
-        ground->rows[2][i] = (float)columns[i].z;
-    }
+    const affine eye = {view->right, view->up, view->back, camera_eye(&frame->camera)};
+    const affine from_eye = affine_multiply(map, &eye);
+    double rows[12];
+    affine_store_rows(rows, &from_eye);
+    for (int i = 0; i < 12; i++)
+        ground->rows[i / 4][i % 4] = (float)rows[i];
     return ground->rows[2][3] > 0;
 }
 

@@ -182,21 +182,6 @@ static void resolve_the_rest(const frame *frame, const target *target, tile *til
     }
 }
 
-// Takes the lift off the depths of lines and points, which are the elements that have no face.
-static void find_true_distances(const frame *frame, tile *tile)
-{
-    const view *view = &frame->view;
-    for (size_t i = slice_begin(tile); i < slice_end(tile); i += LANES) {
-        const floats depth = load_floats(tile->depths + i);
-        const floats lift =
-            choose(is_covered(tile, i) & equal(load_ints(tile->maps.faces + i), splat_int(-1)),
-                   splat(frame->line_lift), splat(0));
-        const floats distance = view->is_orthographic ? distance_at_depth(view, depth - lift)
-                                                      : view->distance_scale * (1 + lift) / depth;
-        store_floats(tile->maps.distances + i, choose(is_drawn(depth), distance, splat(0)));
-    }
-}
-
 void resolve_maps(const frame *frame, const target *target, tile *tile)
 {
     find_visible(frame, tile, TO_MAPS, set_up_maps, target);
@@ -205,5 +190,5 @@ void resolve_maps(const frame *frame, const target *target, tile *tile)
     resolve_stamps(frame, target, tile, STAMP_MIXED);
     resolve_the_rest(frame, target, tile);
     if (has_lifted_distances(frame, target))
-        find_true_distances(frame, tile);
+        find_distances(frame, tile, true);
 }

@@ -279,6 +279,24 @@ static inline bool has_lifted_distances(const frame *frame, const target *target
     return target->distances && frame->has_lines && frame->line_lift > 0;
 }
 
+// Fills the tile's map of distances. `is_lifted` takes the lift off lines and points, which are the
+// elements that have no face in the map of faces.
+INLINE void find_distances(const frame *frame, tile *tile, bool is_lifted)
+{
+    const view *view = &frame->view;
+    for (size_t i = slice_begin(tile), end = slice_end(tile); i < end; i += LANES) {
+        const floats depth = load_floats(tile->depths + i);
+        floats lift = splat(0);
+        if (is_lifted)
+            lift =
+                choose(is_covered(tile, i) & equal(load_ints(tile->maps.faces + i), splat_int(-1)),
+                       splat(frame->line_lift), lift);
+        const floats distance = view->is_orthographic ? distance_at_depth(view, depth - lift)
+                                                      : view->distance_scale * (1 + lift) / depth;
+        store_floats(tile->maps.distances + i, choose(is_drawn(depth), distance, splat(0)));
+    }
+}
+
 // Fills the tile's `maps` from the visibility buffer. It too may renumber the buffer's ids.
 void resolve_maps(const frame *frame, const target *target, tile *tile);
 

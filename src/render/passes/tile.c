@@ -106,21 +106,12 @@ static void write_pixels(const frame *frame, const target *target, tile *tile, b
                    1, is_empty ? NULL : tile->colors, frame->look.background);
 }
 
-static void find_distances(const frame *frame, tile *tile)
-{
-    for (size_t i = slice_begin(tile), end = slice_end(tile); i < end; i += LANES) {
-        const floats depth = load_floats(tile->depths + i);
-        store_floats(tile->maps.distances + i,
-                     choose(is_drawn(depth), distance_at_depth(&frame->view, depth), splat(0)));
-    }
-}
-
 static void write_maps(const frame *frame, const target *target, tile *tile, bool is_empty)
 {
     const size_t stride = target->stride, top = (size_t)tile->y * stride;
     const maps *maps = &tile->maps;
     if (target->distances && !is_empty && !has_lifted_distances(frame, target))
-        find_distances(frame, tile);
+        find_distances(frame, tile, false);
     if (target->distances)
         write_out(frame, target->distances + top, stride, tile, 1,
                   is_empty ? NULL : maps->distances, 0);
