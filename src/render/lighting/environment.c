@@ -113,14 +113,13 @@ static void join(rgb *a, rgb *b)
     *a = *b = *a + *b;
 }
 
+// Joins each node on the map's edge with its mirror image, and divides out the weights.
 static void finish_spreading(sphere_map map)
 {
     const ptrdiff_t size = map.size, stride = size + 1;
     for (ptrdiff_t i = 0; 2 * i < size; i++) {
         join(&map.nodes[i], &map.nodes[size - i]);
         join(&map.nodes[size * stride + i], &map.nodes[size * stride + size - i]);
-    }
-    for (ptrdiff_t i = 0; 2 * i < size; i++) {
         join(&map.nodes[i * stride], &map.nodes[(size - i) * stride]);
         join(&map.nodes[i * stride + size], &map.nodes[(size - i) * stride + size]);
     }

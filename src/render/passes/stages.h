@@ -68,6 +68,14 @@ INLINE pixel_centers centers_of(const tile *tile, size_t index)
     return (pixel_centers){to_floats(PIXEL_X(places)), to_floats(PIXEL_Y(places))};
 }
 
+// Loads the stamp at `index` from plain rows, each of `width` 32-bit values.
+INLINE floats load_stamp(const void *rows, uint32_t width, size_t index)
+{
+    const uint32_t row = width / BLOCK_SIZE * ROW_OFFSET;
+    const uint32_t rows_down[MAX_LANES] = {[4] = row, [8] = 2 * row, [12] = 3 * row};
+    return join_quads((const uint32_t *)rows + PIXEL_Y(index) * width + PIXEL_X(index), rows_down);
+}
+
 // Where points of the tile are, right of the view axis and above it, in the scene's unit: at
 // a distance of 1, or at any distance when orthographic.
 INLINE pixel_centers place_of_centers(const view *view, const tile *tile, pixel_centers at)

@@ -54,14 +54,6 @@ INLINE sample sample_of(vec3 color, floats alpha, mask is_seen)
         in_units(alpha, is_seen)};
 }
 
-INLINE ints guides_at(const tile *tile, size_t index)
-{
-    enum { ROW = TILE_WIDTH / BLOCK_SIZE * ROW_OFFSET };
-    static const uint32_t rows_down[MAX_LANES] = {[4] = ROW, [8] = 2 * ROW, [12] = 3 * ROW};
-    const int32_t first = (int32_t)index;
-    return (ints)join_quads(tile->colors + PIXEL_Y(first) * TILE_WIDTH + PIXEL_X(first), rows_down);
-}
-
 enum { BELOW_OPENNESS = (1 << OPENNESS_SHIFT) - 1 };
 
 INLINE floats openness_of(ints guides)
@@ -171,7 +163,8 @@ void settle_first_step(const accumulator *band, const tile *tile, tile_sums *sum
 {
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const mask is_seen = is_drawn(load_floats(sums->first_depths + i));
-        const ints guides = band->is_physical ? guides_at(tile, i) : splat_int(0);
+        const ints guides =
+            band->is_physical ? (ints)load_stamp(tile->colors, TILE_WIDTH, i) : splat_int(0);
         sample first = {0};
         if (any(is_seen))
             first = load_sample(sums->first_red_blue, sums->first_alpha_green, i);

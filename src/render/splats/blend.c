@@ -505,13 +505,6 @@ typedef struct veiled_bin {
     splat_sums behind_all; // The slabs so far, as they look through their layers.
 } veiled_bin;
 
-INLINE floats load_stamp(bin_floats from, size_t index)
-{
-    enum { ROW = BIN_SIZE / BLOCK_SIZE * ROW_OFFSET };
-    static const uint32_t rows_down[MAX_LANES] = {[4] = ROW, [8] = 2 * ROW, [12] = 3 * ROW};
-    return join_quads(&from[PIXEL_Y(index)][PIXEL_X(index)], rows_down);
-}
-
 INLINE void store_stamp(bin_floats to, size_t index, floats value)
 {
     for (size_t row = 0; row < STAMP_HEIGHT; row++)
@@ -521,8 +514,9 @@ INLINE void store_stamp(bin_floats to, size_t index, floats value)
 
 INLINE vec3 load_color(splat_sums *from, size_t index)
 {
-    return (vec3){load_stamp(from->colors[0], index), load_stamp(from->colors[1], index),
-                  load_stamp(from->colors[2], index)};
+    return (vec3){load_stamp(from->colors[0], BIN_SIZE, index),
+                  load_stamp(from->colors[1], BIN_SIZE, index),
+                  load_stamp(from->colors[2], BIN_SIZE, index)};
 }
 
 // Splats and stacks each hold either linear light or stored values.
@@ -561,15 +555,16 @@ static void add_slab(void *context)
     }
     const bool has_splats = blend_slab(bin->pass, tile, bin->keys, bin->count, slab);
     for (const uint16_t *index = first; index < end; index++) {
-        const floats near = load_stamp(slab->nears, *index), far = load_stamp(slab->fars, *index);
+        const floats near = load_stamp(slab->nears, BIN_SIZE, *index),
+                     far = load_stamp(slab->fars, BIN_SIZE, *index);
         store_stamp(slab->nears, *index, choose(is_covered(tile, *index), far, near));
         if (!has_splats)
             continue;
         const floats alpha =
-            choose(less(near, far), 1 - load_stamp(slab->sums.clear, *index), splat(0));
+            choose(less(near, far), 1 - load_stamp(slab->sums.clear, BIN_SIZE, *index), splat(0));
         const vec3 own =
             scale(load_color(&slab->sums, *index), 1 / maximum(alpha, splat(LEAST_DIVISOR)));
-        const floats clear = load_stamp(bin->behind_all.clear, *index);
+        const floats clear = load_stamp(bin->behind_all.clear, BIN_SIZE, *index);
         const vec3 sum = scale_add(look_through_stack(bin, *index, own), clear * alpha,
                                    load_color(&bin->behind_all, *index));
         store_stamp(bin->behind_all.colors[0], *index, sum.x);
