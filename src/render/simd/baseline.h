@@ -187,7 +187,7 @@ INLINE floats rough_inverse_sqrt(floats value)
 #define square_root vsqrtq_f32
 // Bit i is lane i.
 #define mask_bits(mask) ((uint32_t)vaddvq_s32((mask) & (ints){1, 2, 4, 8}))
-#define round_to_ints vcvtnq_s32_f32
+#define round_to_ints(value) ((ints)vcvtnq_s32_f32(value))
 #define minimum_bytes(a, b) ((ints)vminq_u8((uint8x16_t)(a), (uint8x16_t)(b)))
 #define maximum_bytes(a, b) ((ints)vmaxq_u8((uint8x16_t)(a), (uint8x16_t)(b)))
 

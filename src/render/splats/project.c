@@ -199,4 +199,3 @@ void project_splats(const splat_pass *pass, splat_batch *batch)
     }
     batch->count = next - batch->first;
 }
-
