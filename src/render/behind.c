@@ -104,9 +104,13 @@ bool behind_prepare(behind *behind, arena *memory, const frame *frame)
     const float coarsest =
         log2f(blur_width(frame, frame->materials.most_frost) / behind->texel_size);
     const int32_t count = CLAMP((int32_t)ceilf(coarsest - 0.01f) + 1, 1, BEHIND_MAX_LEVELS);
-    // Each row has room for a whole vector past its end, and each level has a spare row.
-    const int32_t stride = (level.right / MAX_LANES + 2) * MAX_LANES;
-    size_t size = 0;
+    // Each row has room for a whole vector past its end, and each level has a spare row. A window
+    // of texels at an edge also reaches into the rows before and after the levels.
+    enum { ROWS_BEFORE = 2, ROWS_AFTER = 3 };
+    int32_t stride = 4 * MAX_LANES;
+    while (stride < level.right + 2 * MAX_LANES)
+        stride *= 2;
+    size_t size = ROWS_BEFORE * (size_t)stride;
     for (int32_t i = 0; i < count; i++) {
         level.stride = stride;
         behind->levels[i] = level;
@@ -117,7 +121,8 @@ bool behind_prepare(behind *behind, arena *memory, const frame *frame)
                                .right = (level.right + 1) / 2,
                                .bottom = (level.bottom + 1) / 2};
     }
-    if (!ARENA_ITEMS_RESERVE(memory, behind->memory, behind->capacity, size))
+    if (!ARENA_ITEMS_RESERVE(memory, behind->memory, behind->capacity,
+                             size + ROWS_AFTER * (size_t)stride))
         return false;
     for (int32_t i = 0; i < count; i++)
         behind->levels[i].texels = behind->memory + behind->starts[i];

@@ -11,7 +11,7 @@ enum { BEHIND_MAX_LEVELS = 12 };
 // level before.
 typedef struct behind_level {
     uint32_t *texels;
-    int32_t stride;
+    int32_t stride;                   // A power of two.
     int32_t left, top, right, bottom; // What is drawn. `right` and `bottom` are exclusive.
 } behind_level;
 

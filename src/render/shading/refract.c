@@ -197,19 +197,44 @@ INLINE void aim(glimpse *glimpse, const blur *blur, int32_t stride, tile *tile, 
     }
 }
 
+// As sample_square(), for a `stride` that is a power of two. The picture behind glass is seldom
+// shrunk, so a stamp's squares mostly lie in a *window* of 8x5 texels. AVX-512 holds that in
+// registers and picks from it, with a quarter of the loads.
+INLINE channel_pairs sample_nearby(const uint32_t *texels, int32_t stride,
+                                   const texel_square *square)
+{
+#if LANES == 16
+    // The window starts a row above and three columns before the square of a middle pixel.
+    const int32_t corner = (int32_t)square->first.at[STAMP_WIDTH + 1] - stride - 3;
+    const ints offsets = load_ints(&square->first) - corner;
+    if (__builtin_expect(!any(has_bits(offsets | (offsets + 1), ~(3 * stride + 7))), 1)) {
+        const ints left = offsets >> (__builtin_ctz((uint32_t)stride) - 3) | offsets;
+        const floats low = interleave_low((floats)left, (floats)(left + 1)),
+                     high = interleave_high((floats)left, (floats)(left + 1));
+        const uint32_t *top = texels + corner, *bottom = top + stride;
+        return blend_channels(blend_pairs(pick_from_rows(top, stride, low),
+                                          pick_from_rows(top, stride, high), square->across),
+                              blend_pairs(pick_from_rows(bottom, stride, low),
+                                          pick_from_rows(bottom, stride, high), square->across),
+                              square->down << (15 - TEXEL_BITS));
+    }
+#endif
+    return sample_square(texels, (size_t)stride, square);
+}
+
 NOINLINE void sample_all(glimpse *glimpse, const struct glimpse *end, const behind *behind,
                          int32_t ray)
 {
     const uint32_t *texels = behind->memory;
-    const size_t stride = (size_t)behind->levels->stride;
+    const int32_t stride = behind->levels->stride;
     for (; glimpse < end; glimpse++) {
         const texel_square *squares = glimpse->squares[ray];
         // The next stamps look beside this one, in a picture that other cores have drawn.
-        for (size_t row = 0; ray == 0 && row < BLOCK_SIZE; row++)
+        for (ptrdiff_t row = 0; ray == 0 && row < BLOCK_SIZE; row++)
             __builtin_prefetch(texels + squares->first.at[0] + row * stride + BLOCK_PIXELS);
-        channel_pairs sample = sample_square(texels, stride, &squares[0]);
+        channel_pairs sample = sample_nearby(texels, stride, &squares[0]);
         if (glimpse->has_coarser)
-            sample = blend_channels(sample, sample_square(texels, stride, &squares[1]),
+            sample = blend_channels(sample, sample_nearby(texels, stride, &squares[1]),
                                     glimpse->coarser_share);
         glimpse->samples[ray].red_blue = sample.red_blue;
         glimpse->samples[ray].alpha_green = sample.alpha_green;

@@ -130,6 +130,18 @@ INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
     return (floats)joined;
 }
 
+// Chooses among four rows of eight values. The low five bits of a place are 8 x row + column.
+INLINE floats pick_from_rows(const uint32_t *values, ptrdiff_t stride, floats places)
+{
+    __m512i halves[2];
+#pragma GCC unroll 2
+    for (ptrdiff_t i = 0; i < 2; i++)
+        halves[i] = _mm512_inserti64x4(
+            _mm512_castsi256_si512(_mm256_loadu_si256((const void *)(values + 2 * i * stride))),
+            _mm256_loadu_si256((const void *)(values + (2 * i + 1) * stride)), 1);
+    return (floats)_mm512_permutex2var_epi32(halves[0], (__m512i)places, halves[1]);
+}
+
 INLINE floats in_row_order(floats value)
 {
     return __builtin_shufflevector(value, value, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11,
