@@ -3,6 +3,7 @@
 #pragma once
 
 #include <immintrin.h>
+#include <stddef.h>
 
 #if LANES == 16
 
