@@ -195,6 +195,10 @@ static bool add_light(tumble_scene *scene, const tumble_light *light)
 static bool place_all(tumble_scene *scene)
 {
     struct scene *all = &scene->model.scene;
+    // The last frame left the placements in other cores' caches. Clearing takes them back all at
+    // once, where writing them would wait for each.
+    if (scene->placements.count > 0)
+        memset(scene->placements.items, 0, scene->placements.count * sizeof(placement));
     scene->placements.count = scene->instances.count = 0;
     scene->lamp_nodes.count = all->rig.lamps.count = 0;
     for (size_t i = 0; i < scene->objects.count; i++) {
