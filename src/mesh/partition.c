@@ -159,12 +159,6 @@ static size_t find_wall(const keyed_index *items, size_t low, size_t high)
 // order.
 enum { SHORT_RANGE = 4096 };
 
-PREFETCHER void prefetch_if_short(const keyed_index *items, size_t begin, size_t end)
-{
-    for (size_t i = begin; end - begin <= SHORT_RANGE && i < end; i += CACHE_LINE / sizeof *items)
-        __builtin_prefetch(&items[i]);
-}
-
 // `regrids` is how many more times a crowded cell may be given a finer grid of its own.
 static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, uint32_t regrids)
 {
@@ -193,10 +187,10 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     const size_t wall = is_one_class && count <= 2 * piece_size
                             ? find_wall(items, end - piece_size - 1, begin + piece_size)
                             : find_wall(items, begin, end - 1);
-    if (count > SHORT_RANGE) {
-        prefetch_if_short(items, begin, wall);
-        prefetch_if_short(items, wall, end);
-    }
+    if (count > SHORT_RANGE && wall - begin <= SHORT_RANGE)
+        prefetch_bytes(items + begin, (wall - begin) * sizeof *items);
+    if (count > SHORT_RANGE && end - wall <= SHORT_RANGE)
+        prefetch_bytes(items + wall, (end - wall) * sizeof *items);
     const bool is_cut = cut_into_pieces(partitioner, begin, wall, regrids) &&
                         cut_into_pieces(partitioner, wall, end, regrids);
     result->nodes.items[node].piece_count = result->piece_count - first_piece;

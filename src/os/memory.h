@@ -44,3 +44,10 @@ void *memory_trim(void *items, size_t count, size_t size);
 // GCC takes a function that only prefetches to have no effect, and drops the calls that it has not
 // inlined.
 #define PREFETCHER static inline __attribute__((always_inline))
+
+PREFETCHER void prefetch_bytes(const void *start, size_t size)
+{
+    for (size_t i = 0; i < size; i += CACHE_LINE)
+        __builtin_prefetch((const char *)start + i);
+    __builtin_prefetch((const char *)start + size - 1);
+}

@@ -102,13 +102,6 @@ static inline draw draw_list_get(const draw_list *list, uint32_t number)
                   entry->is_opaque};
 }
 
-PREFETCHER void prefetch_bytes(const void *start, size_t size)
-{
-    for (size_t i = 0; i < size; i += CACHE_LINE)
-        __builtin_prefetch((const char *)start + i);
-    __builtin_prefetch((const char *)start + size - 1);
-}
-
 static inline const surface *draw_surface(const draw *draw, uint32_t element)
 {
     return geometry_surface(draw->instance->geometry, draw->cluster, element);
