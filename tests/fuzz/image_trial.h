@@ -29,7 +29,7 @@ static inline image_outcome image_trial(byte_span bytes, size_t max_pixels)
     for (uint32_t level = 0; file.native_levels >> level; level++) {
         image image = {0};
         if (file.native_levels >> level & 1 &&
-            !image_decode(&image, &file, level, true, &outcome.error))
+            !image_decode(&image, &file, level, true, NULL, &outcome.error))
             break;
         for (size_t i = 0; i < image_pixel_count(&image); i++)
             outcome.hash = hash_step(outcome.hash, image.pixels[i]);

@@ -258,7 +258,7 @@ static bool decode_picture(palette *palette, const group *texture, picture *pict
         palette->pixel_count += (uint64_t)file.width * file.height;
         if (palette->pixel_count > MAX_BLENDED_PIXELS)
             return true;
-        if (image_decode(&picture->image, &file, 0, true, &error))
+        if (image_decode(&picture->image, &file, 0, true, NULL, &error))
             return (picture->image.pixels =
                         arena_keep(palette->document->arena, picture->image.pixels));
     }

@@ -175,8 +175,8 @@ bool image_read_header(image_file *file, byte_span bytes, tumble_error *error)
                      width, height);
 }
 
-bool image_decode_on(pool *pool, image *image, const image_file *file, uint32_t level,
-                     bool is_color, tumble_error *error)
+bool image_decode(image *image, const image_file *file, uint32_t level, bool is_color, pool *pool,
+                  tumble_error *error)
 {
     assert(file->native_levels >> level & 1);
     *image = (struct image){0};

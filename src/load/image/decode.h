@@ -111,11 +111,5 @@ bool image_read_header(image_file *file, byte_span bytes, tumble_error *error);
 
 // Decodes one of the file's native levels. Floats hold linear light, which `is_color` encodes as
 // sRGB. After a failure the image is empty. `pool` may be NULL.
-bool image_decode_on(pool *pool, image *image, const image_file *file, uint32_t level,
-                     bool is_color, tumble_error *error);
-
-static inline bool image_decode(image *image, const image_file *file, uint32_t level, bool is_color,
-                                tumble_error *error)
-{
-    return image_decode_on(NULL, image, file, level, is_color, error);
-}
+bool image_decode(image *image, const image_file *file, uint32_t level, bool is_color, pool *pool,
+                  tumble_error *error);

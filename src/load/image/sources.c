@@ -19,7 +19,7 @@ static bool decode_file(const texture_source *source, uint32_t level, bool is_co
 {
     const image_file *file = &((const file_source *)source)->file;
     assert(file->bytes.bytes);
-    return image_decode_on(pool, image, file, level, is_color, error);
+    return image_decode(image, file, level, is_color, pool, error);
 }
 
 // A native level must be decoded whenever a finer level is. Each of a JPEG's takes a pass over the

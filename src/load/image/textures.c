@@ -225,7 +225,7 @@ static bool open_image(const loader *loader, named_image *named, tumble_error *e
     image trial = {0};
     const bool is_usable =
         image_read_header(&file, (byte_span){owned ? owned : request->bytes, size}, error) &&
-        (!file.is_doubtful || image_decode(&trial, &file, 0, false, error));
+        (!file.is_doubtful || image_decode(&trial, &file, 0, false, NULL, error));
     image_free(&trial);
     if (!is_usable || (skips_textures(loader) && !is_small(file.width, file.height))) {
         free(owned);

@@ -132,7 +132,7 @@ static bool read_image(sog *file, size_t number)
     tumble_error cause;
     image *image = &file->images[number];
     if (!image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, &cause) ||
-        !image_decode(image, &header, 0, false, &cause))
+        !image_decode(image, &header, 0, false, NULL, &cause))
         return reader_fail(file->reader, cause.status, "'%.300s' %s", name, cause.message);
     return number == PALETTE || image_pixel_count(image) >= file->source.count ||
            reader_fail(file->reader, TUMBLE_ERROR_FORMAT,
