@@ -212,11 +212,11 @@ INLINE channel_pairs sample_nearby(const uint32_t *texels, int32_t stride,
         const floats low = interleave_low((floats)left, (floats)(left + 1)),
                      high = interleave_high((floats)left, (floats)(left + 1));
         const uint32_t *top = texels + corner, *bottom = top + stride;
-        return blend_channels(blend_pairs(pick_from_rows(top, stride, low),
-                                          pick_from_rows(top, stride, high), square->across),
-                              blend_pairs(pick_from_rows(bottom, stride, low),
-                                          pick_from_rows(bottom, stride, high), square->across),
-                              square->down << (15 - TEXEL_BITS));
+        const floats upper[2] = {pick_from_rows(top, stride, low),
+                                 pick_from_rows(top, stride, high)};
+        const floats lower[2] = {pick_from_rows(bottom, stride, low),
+                                 pick_from_rows(bottom, stride, high)};
+        return blend_square(upper, lower, square);
     }
 #endif
     return sample_square(texels, (size_t)stride, square);

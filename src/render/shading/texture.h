@@ -18,7 +18,16 @@ INLINE channel_pairs blend_channels(channel_pairs a, channel_pairs b, words frac
         a.alpha_green + multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
 }
 
-// Returns each channel times -TEXEL_STEPS. The lower row is `stride` texels after the upper row.
+// Returns each channel times -TEXEL_STEPS. Each row is two vectors, as join_pairs() leaves them.
+INLINE channel_pairs blend_square(const floats upper[2], const floats lower[2],
+                                  const texel_square *square)
+{
+    return blend_channels(blend_pairs(upper[0], upper[1], square->across),
+                          blend_pairs(lower[0], lower[1], square->across),
+                          square->down << (15 - TEXEL_BITS));
+}
+
+// Fetches the texels for blend_square(). The lower row is `stride` texels after the upper row.
 INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
                                    const texel_square *square)
 {
@@ -29,9 +38,7 @@ INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
         rows[i % 2][i / 2] = join_pairs(texels + i % 2 * stride, square->first.at + i / 2 * 2);
         keep_in_register(rows[i % 2][i / 2]);
     }
-    return blend_channels(blend_pairs(rows[0][0], rows[0][1], square->across),
-                          blend_pairs(rows[1][0], rows[1][1], square->across),
-                          square->down << (15 - TEXEL_BITS));
+    return blend_square(rows[0], rows[1], square);
 }
 
 // The level of detail (LOD) has this many bits of fraction.
